@@ -1,0 +1,1 @@
+"""Golden sets, their metrics, the release gate and its reports."""

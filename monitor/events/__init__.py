@@ -1,0 +1,1 @@
+"""What applications send: the event schema, decoding and sampling."""

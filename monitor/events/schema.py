@@ -1,0 +1,73 @@
+"""Events as the rest of the package sees them, after decoding has normalised their forms."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+DEFAULT_SERVICE = "default"
+
+ExchangeType = Literal["exchange", "request", "response"]
+Rating = Literal["up", "down"]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A retrieved passage, a tool result, or any other text that the answer may rely on."""
+
+    text: str
+    id: str | None = None
+    score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """An earlier message of the conversation."""
+
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """All the users' text of an exchange. None means not sent, which differs from empty."""
+
+    query: str | None = None
+    answer: str | None = None
+    contexts: tuple[Context, ...] = ()
+    history: tuple[Turn, ...] = ()
+
+
+@dataclass(slots=True)
+class Exchange:
+    """A request with its response, or one half of the two."""
+
+    id: str
+    service: str
+    timestamp: float  # Seconds since the epoch, as are all times in this package.
+    content: Content
+    type: ExchangeType = "exchange"
+    latency_ms: dict[str, float] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    usage: dict[str, int] = field(default_factory=dict)
+    failed: bool = False
+    session_id: str | None = None
+    user_id: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+
+
+@dataclass(slots=True)
+class Feedback:
+    """A vote on the exchange with the same service and id."""
+
+    type: ClassVar[Literal["feedback"]] = "feedback"
+
+    id: str
+    service: str
+    timestamp: float
+    rating: Rating
+    comment: str | None = None
+    session_id: str | None = None
+    user_id: str | None = None
+
+
+Event = Exchange | Feedback

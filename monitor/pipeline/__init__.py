@@ -1,0 +1,1 @@
+"""The running service's work: ingest, scoring, drift, retention and exported metrics."""

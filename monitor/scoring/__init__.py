@@ -1,0 +1,1 @@
+"""Scores for one answer: its claims, their evidence, faithfulness and relevancy."""

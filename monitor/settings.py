@@ -1,0 +1,134 @@
+"""All settings in one flat namespace, read from flags, then variables, then a YAML file."""
+
+import difflib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import yaml
+from pydantic import ConfigDict, SecretStr, ValidationError
+
+from monitor.drift.settings import DriftSettings
+from monitor.errors import UserError
+from monitor.scoring.settings import ScoringSettings
+
+PREFIX = "RAG_MONITOR_"
+_CONFIG_VARIABLE = PREFIX + "CONFIG"
+
+# Kubernetes gives every pod such variables for a Service whose name starts with rag-monitor.
+_SERVICE_LINK = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_(TCP|UDP)(_.+)?)")
+
+
+class Settings(ScoringSettings, DriftSettings):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+def load_settings(
+    config: Path | None = None, environ: Mapping[str, str] | None = None, **flags: Any
+) -> Settings:
+    """Merge the three sources. A flag that is None was not given."""
+    environ = os.environ if environ is None else environ
+    if config is None and environ.get(_CONFIG_VARIABLE):
+        config = Path(environ[_CONFIG_VARIABLE])
+
+    found: dict[str, tuple[Any, str]] = {}
+    if config is not None:
+        found |= _from_file(config)
+    found |= _from_variables(environ)
+    found |= {
+        name: (value, "--" + name.replace("_", "-"))
+        for name, value in flags.items()
+        if value is not None
+    }
+    found = dict(_resolve(name, value, origin) for name, (value, origin) in found.items())
+    try:
+        return Settings.model_validate({name: value for name, (value, _) in found.items()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            raise UserError(f"Bad settings: {cause}") from None
+        name, *inside = (str(part) for part in problem["loc"])
+        origin = found[name][1] if name in found else name
+        place = f" at {'.'.join(inside)}" if inside else ""
+        raise UserError(f"Bad value for {origin}{place}: {cause}") from None
+
+
+def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
+    try:
+        # Given bytes, PyYAML follows a byte-order mark to UTF-8 or UTF-16.
+        document = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"Cannot read the settings file {path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise UserError(f"{path} is not text that YAML allows. Save it as UTF-8.") from None
+    if document is None:
+        return {}
+    if not isinstance(document, dict):
+        raise UserError(f"{path} must hold lines of `name: value`, such as `sample_rate: 0.1`.")
+    return {
+        str(key).lower().replace("-", "_"): (value, f"`{key}` in {path}")
+        for key, value in document.items()
+        if value is not None
+    }
+
+
+def _from_variables(environ: Mapping[str, str]) -> dict[str, tuple[Any, str]]:
+    found = {}
+    for variable, value in environ.items():
+        if not variable.startswith(PREFIX) or variable == _CONFIG_VARIABLE or not value:
+            continue
+        name = variable.removeprefix(PREFIX)
+        if not (_SERVICE_LINK.fullmatch(name) or value.startswith(("tcp://", "udp://"))):
+            found[name.lower()] = (value, variable)
+    return found
+
+
+def _resolve(name: str, value: Any, origin: str) -> tuple[str, tuple[Any, str]]:
+    """Find the setting that a name stands for, and read its value from text where it needs to."""
+    fields = Settings.model_fields
+    stem = name.removesuffix("_file")
+    if name not in fields and stem in fields and _allows(stem, SecretStr):
+        try:
+            return stem, (Path(value).read_text(encoding="utf-8-sig").strip(), origin)
+        except (OSError, TypeError, UnicodeError) as error:
+            raise UserError(f"Cannot read the file that {origin} names: {error}") from None
+    if name not in fields:
+        close = difflib.get_close_matches(name, fields, n=1)
+        advice = f"Did you mean `{close[0]}`?" if close else "docs/settings.md lists them all."
+        raise UserError(f"Unknown setting {origin}. {advice}")
+    if isinstance(value, str) and _allows(name, list, tuple, dict):
+        value = _parse_collection(value, origin, is_map=_allows(name, dict))
+    return name, (value, origin)
+
+
+def _allows(name: str, *types: type) -> bool:
+    annotation = Settings.model_fields[name].annotation
+    options = [annotation] if get_origin(annotation) in (list, tuple, dict) else []
+    return any(
+        (get_origin(option) or option) in types
+        for option in options or get_args(annotation) or [annotation]
+    )
+
+
+def _parse_collection(text: str, origin: str, is_map: bool) -> Any:
+    """Read JSON, or the short forms `a,b` and `a=1,b=2`."""
+    if text.lstrip().startswith(("[", "{")):
+        try:
+            return yaml.safe_load(text)
+        except yaml.YAMLError:
+            raise UserError(f"Bad value for {origin}: it starts like JSON but is not.") from None
+    items = [item.strip() for item in text.split(",") if item.strip()]
+    if not is_map:
+        return items
+    if not all("=" in item for item in items):
+        raise UserError(f"Bad value for {origin}: write it as `name=value,name=value` or as JSON.")
+    pairs = (item.split("=", 1) for item in items)
+    return {key.strip(): value.strip() for key, value in pairs}

@@ -1,0 +1,1 @@
+"""The ways that events reach the service."""
