@@ -12,6 +12,7 @@ from pydantic import ConfigDict, SecretStr, ValidationError
 
 from monitor.drift.settings import DriftSettings
 from monitor.errors import UserError
+from monitor.events.settings import EventSettings
 from monitor.scoring.settings import ScoringSettings
 
 PREFIX = "RAG_MONITOR_"
@@ -21,7 +22,7 @@ _CONFIG_VARIABLE = PREFIX + "CONFIG"
 _SERVICE_LINK = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_(TCP|UDP)(_.+)?)")
 
 
-class Settings(ScoringSettings, DriftSettings):
+class Settings(EventSettings, ScoringSettings, DriftSettings):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )

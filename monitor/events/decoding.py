@@ -1,0 +1,108 @@
+"""From a record to an event, or to the reason why it is none."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from monitor.events import fields, limits
+from monitor.events.content import read_content
+from monitor.events.mapping import FieldMapping
+from monitor.events.parsing import parse_json
+from monitor.events.rejects import BadEventError, Reason
+from monitor.events.schema import DEFAULT_SERVICE, Event, Exchange, Feedback
+from monitor.events.settings import EventSettings
+
+_TYPES = ("exchange", "request", "response", "feedback")
+
+
+class Decoder:
+    """Every method raises `BadEventError`, and nothing else, whatever the input."""
+
+    def __init__(self, settings: EventSettings) -> None:
+        self._max_size = int(settings.max_event_size)
+        self._numbers_are_stars = settings.rating_scale == "stars"
+        self._mapping = (
+            FieldMapping(settings.mapping, settings.type_mapping)
+            if settings.mapping or settings.type_mapping
+            else None
+        )
+
+    def parse(self, payload: bytes) -> Any:
+        if len(payload) > self._max_size:
+            cause = f"{len(payload):,} bytes is over `max_event_size` ({self._max_size:,})"
+            raise BadEventError(Reason.TOO_LARGE, cause)
+        return parse_json(payload)
+
+    def in_our_schema(self, data: Any) -> Mapping[str, Any]:
+        if not isinstance(data, dict):
+            raise fields.wrong_shape("event", "a JSON object", data)
+        return self._mapping.apply(data) if self._mapping else data
+
+    def decode(
+        self,
+        data: Any,
+        default_id: str,
+        now: float,
+        default_time: float | None = None,
+        default_type: str = "exchange",
+    ) -> Event:
+        """Decode what `parse` returned. The defaults stand in for fields that it lacks."""
+        data = self.in_our_schema(data)
+        get = data.get
+        kind: Any = get("type")
+        kind = default_type if kind is None else _read_type(kind, default_type)
+        event_id = fields.read_id(get("id"), "id")
+        if event_id is None and kind != "exchange":
+            cause = f"a {kind} event needs the `id` of the exchange that it belongs to"
+            raise BadEventError(Reason.WRONG_SHAPE, cause)
+        service = fields.read_id(get("service"), "service", limits.MAX_NAME_CHARACTERS)
+        timestamp = fields.read_timestamp(get("timestamp"), now) or default_time or now
+        session_id = fields.read_id(get("session_id"), "session_id")
+        user_id = fields.read_id(get("user_id"), "user_id")
+        if kind == "feedback":
+            return Feedback(
+                event_id or default_id,
+                service or DEFAULT_SERVICE,
+                timestamp,
+                fields.read_rating(get("rating"), get("stars"), self._numbers_are_stars),
+                fields.read_text(get("comment"), "comment") or None,
+                session_id,
+                user_id,
+            )
+        exchange = Exchange(
+            event_id or default_id,
+            service or DEFAULT_SERVICE,
+            timestamp,
+            read_content(data),
+            kind,
+            fields.read_latency(get("latency_ms")),
+            fields.read_labels(get("labels"), get("model")),
+            fields.read_usage(get("usage")),
+            fields.read_failed(get("error")),
+            session_id,
+            user_id,
+            fields.read_id(get("trace_id"), "trace_id"),
+            fields.read_id(get("span_id"), "span_id"),
+        )
+        if kind == "exchange" and exchange.content.answer is None:
+            _check_has_a_result(exchange, data)
+        return exchange
+
+
+def _read_type(value: Any, default: str) -> str:
+    kind = (fields.read_id(value, "type") or default).lower()
+    if kind not in _TYPES:
+        cause = f"`type` must be one of {', '.join(_TYPES)}; `type_mapping` can rename yours"
+        raise BadEventError(Reason.WRONG_SHAPE, cause)
+    return kind
+
+
+def _check_has_a_result(exchange: Exchange, data: Mapping[str, Any]) -> None:
+    if exchange.failed or exchange.latency_ms:
+        return
+    advice = (
+        'a vote needs "type": "feedback"'
+        if data.get("rating") is not None
+        else "the `mapping` setting reads fields with other names"
+    )
+    cause = f"an exchange needs `answer`, `error` or `latency_ms`; {advice}"
+    raise BadEventError(Reason.WRONG_SHAPE, cause)

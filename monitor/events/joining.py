@@ -1,0 +1,147 @@
+"""Joining an exchange's parts and its votes, so that each fact counts once in any order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from monitor.events.limits import MAX_LATENCY_MS
+from monitor.events.schema import Content, Exchange, Feedback, Rating
+
+_REQUEST, _RESPONSE, _WHOLE = 1, 2, 4
+_PARTS = {"request": _REQUEST, "response": _RESPONSE, "exchange": _WHOLE}
+COMPLETE_PARTS = frozenset({_REQUEST | _RESPONSE, *range(_WHOLE, 2 * _WHOLE)})
+
+
+@dataclass(slots=True)
+class Joined:
+    """What is known of one exchange so far, apart from its text."""
+
+    service: str
+    id: str
+    event_time: float
+    parts: int  # A bit for each type of event that has come.
+    latency_ms: dict[str, float]
+    labels: dict[str, str]
+    usage: dict[str, int]
+    failed: bool
+    session_id: str | None
+    user_id: str | None
+    trace_id: str | None
+    span_id: str | None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.parts in COMPLETE_PARTS
+
+
+@dataclass(slots=True)
+class Gain:
+    """What one event added to its exchange, and so what is to be counted."""
+
+    exchange: Joined
+    type: str
+    is_first: bool = False
+    completes: bool = False
+    fails: bool = False
+    latency_ms: dict[str, float] = field(default_factory=dict)
+    usage: dict[str, int] = field(default_factory=dict)
+
+
+def start(event: Exchange) -> Gain:
+    joined = Joined(
+        event.service,
+        event.id,
+        event.timestamp,
+        _PARTS[event.type],
+        event.latency_ms,
+        event.labels,
+        event.usage,
+        event.failed,
+        event.session_id,
+        event.user_id,
+        event.trace_id,
+        event.span_id,
+    )
+    is_whole = event.type == "exchange"
+    return Gain(joined, event.type, True, is_whole, event.failed, event.latency_ms, event.usage)
+
+
+def join(joined: Joined, event: Exchange) -> Gain | None:
+    """Add a further part to `joined`. None means that this part has come before."""
+    part = _PARTS[event.type]
+    if joined.parts & part:
+        return None
+    was_complete = joined.is_complete
+    joined.parts |= part
+    if was_complete:
+        return Gain(joined, event.type)
+
+    latency = {name: ms for name, ms in event.latency_ms.items() if name not in joined.latency_ms}
+    if part != _WHOLE and "total" not in latency and "total" not in joined.latency_ms:
+        elapsed = (event.timestamp - joined.event_time) * (1000 if part == _RESPONSE else -1000)
+        # Two hosts' clocks can disagree, and halves stamped on receipt can tie.
+        if 0 < elapsed <= MAX_LATENCY_MS:
+            latency["total"] = round(elapsed, 3)
+    usage = {kind: count for kind, count in event.usage.items() if kind not in joined.usage}
+    fails = event.failed and not joined.failed
+
+    # New dictionaries, since earlier gains still refer to the old ones.
+    joined.latency_ms = joined.latency_ms | latency
+    joined.usage = joined.usage | usage
+    is_earlier_part = part == _REQUEST
+    joined.labels = (
+        event.labels | joined.labels if is_earlier_part else joined.labels | event.labels
+    )
+    joined.event_time = max(joined.event_time, event.timestamp)
+    joined.failed |= event.failed
+    joined.session_id = joined.session_id or event.session_id
+    joined.user_id = joined.user_id or event.user_id
+    joined.trace_id = joined.trace_id or event.trace_id
+    joined.span_id = joined.span_id or event.span_id
+    return Gain(joined, event.type, False, True, fails, latency, usage)
+
+
+def join_content(stored: Content, event: Exchange) -> Content:
+    """Where both halves have a field, the response's stands, whichever came first."""
+    first, second = (stored, event.content) if event.type == "request" else (event.content, stored)
+    return Content(
+        second.query if first.query is None else first.query,
+        second.answer if first.answer is None else first.answer,
+        first.contexts or second.contexts,
+        first.history or second.history,
+    )
+
+
+@dataclass(slots=True)
+class Vote:
+    """The vote that stands."""
+
+    rating: Rating
+    event_time: float
+    comment: str | None
+    session_id: str | None
+    user_id: str | None
+    tied: bool = False  # Both ratings came with this very time, so any more are redeliveries.
+
+
+def join_votes(standing: Vote | None, votes: Sequence[Feedback]) -> tuple[Vote, list[Feedback]]:
+    """The vote that stands after these, and those of them that count as new or changed."""
+    votes = sorted(votes, key=lambda vote: vote.timestamp)
+    # Votes stamped on receipt look newer when a client sends them again. If they end where we
+    # stand already, only the last one matters.
+    if standing is not None and votes[-1].rating == standing.rating:
+        votes = votes[-1:]
+    counted = []
+    for vote in votes:
+        ties = False
+        if standing is not None:
+            ties = vote.timestamp == standing.event_time
+            if vote.timestamp < standing.event_time or (ties and standing.tied):
+                continue
+        comment = vote.comment
+        if standing is not None and vote.rating == standing.rating:
+            comment, ties = comment or standing.comment, False
+        else:
+            counted.append(vote)
+        standing = Vote(vote.rating, vote.timestamp, comment, vote.session_id, vote.user_id, ties)
+    assert standing is not None
+    return standing, counted

@@ -1,0 +1,59 @@
+"""From bytes to JSON values whose strings are safe to store."""
+
+import codecs
+import json
+import re
+from typing import Any
+
+import orjson
+
+from monitor.events.limits import MAX_NESTING
+from monitor.events.rejects import BadEventError, Reason
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def parse_json(payload: bytes) -> Any:
+    """Parse one JSON value. NUL and lone surrogates, which databases refuse, become U+FFFD."""
+    try:
+        value = orjson.loads(payload)
+    except orjson.JSONDecodeError:
+        return clean(_parse_leniently(payload))
+    could_nest_deeply = payload.count(b"{") + payload.count(b"[") > MAX_NESTING
+    return clean(value) if could_nest_deeply or b"\\u0000" in payload else value
+
+
+def clean(value: Any, depth: int = 0) -> Any:
+    """A copy of a JSON value with storable strings. Raises if it nests too deeply."""
+    if isinstance(value, str):
+        is_plain = value.isascii() and "\0" not in value
+        return value if is_plain else _UNSTORABLE.sub("\ufffd", value)
+    if not isinstance(value, dict | list):
+        return value
+    if depth >= MAX_NESTING:
+        raise _too_deep()
+    if isinstance(value, list):
+        return [clean(item, depth + 1) for item in value]
+    return {clean(key): clean(item, depth + 1) for key, item in value.items()}
+
+
+def _parse_leniently(payload: bytes) -> Any:
+    """Python's own encoder writes NaN and lone surrogates, and Windows a byte-order mark."""
+    try:
+        text = payload.removeprefix(codecs.BOM_UTF8).decode()
+    except UnicodeDecodeError as error:
+        cause = f"byte {error.start} is not UTF-8; encode the JSON as UTF-8"
+        raise BadEventError(Reason.NOT_UTF8, cause) from None
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = f"not JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
+        raise BadEventError(Reason.NOT_JSON, cause) from None
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError:
+        raise BadEventError(Reason.TOO_LARGE, "a number has thousands of digits") from None
+
+
+def _too_deep() -> BadEventError:
+    return BadEventError(Reason.TOO_LARGE, f"the JSON nests more than {MAX_NESTING} levels deep")

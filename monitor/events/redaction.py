@@ -1,0 +1,139 @@
+"""Replacing personal data and secrets with placeholders before text is stored."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from hashlib import blake2b
+
+from monitor.events.schema import Content, Context, Turn
+
+_Span = tuple[int, int, str, str]  # Start, end, kind, and the value in its canonical form.
+
+# Every repetition is bounded or ends the pattern, so the time is linear in the text.
+_DOMAIN = re.compile(r"@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
+_MAILBOX = re.compile(r"\w[\w.%+'-]{0,63}\Z")
+_DIGIT_RUN = re.compile(r"[0-9][0-9 ().\u00a0-]{5,}[0-9]")
+_CARD = re.compile(
+    r"(?<![\w.])(?:[2-6]\d{12,18}|[2-6]\d{3}([ \u00a0-])"
+    r"(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\w|\.\d)"
+)
+_PHONE = re.compile(
+    r"(?<![\w.,$€£/-])(?:"
+    r"\+\d{1,3}[ .\u00a0-]?(?:\(\d{1,4}\)[ .\u00a0-]?)?\d{1,12}(?:[ .\u00a0-]\d{2,8}){0,5}"
+    r"|(?:1[ .-]?)?\(\d{2,5}\)[ \u00a0-]?\d{3,4}[ .-]?\d{3,4}"
+    r"|(?:1[ .-])?[2-9]\d\d([.-])\d{3}\1\d{4}"
+    r"|[2-9]\d\d \d{3}[ -]\d{4}"
+    r"|0[1-9]\d{1,3}[ -]\d{3,4}[ -]?\d{3,4}"
+    r"|0[1-9](?:[ .]\d\d){4}"
+    r")(?!\w|[.,-]\d)"
+)
+_SECRET_VALUE = r"""\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?P<value>[^\s"'\\,;&]{6,})"""
+# A pattern runs only on text that holds one of its markers, which is many times faster.
+_SECRETS = [
+    (("sk-", "k_live_", "k_test_"), r"\b(?:sk-|[sr]k_(?:live|test)_)[\w-]{16,}"),
+    (("akia", "asia"), r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    (("ghp_", "gho_", "ghs_", "ghu_", "github_pat_"), r"\b(?:gh[posu]_|github_pat_)\w{20,}"),
+    (("xox", "glpat-", "hf_"), r"\b(?:xox[abeprs]-|glpat-|hf_)[\w-]{16,}"),
+    (("aiza",), r"\bAIza[\w-]{30,}"),
+    (("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+    (
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!----))*+(?:-----END [A-Z ]+-----)?",
+    ),
+    (("bearer ",), r"(?i)\bbearer (?P<value>(?=[\w.~+/-]{0,64}\d)[\w.~+/-]{16,}=*)"),
+    (("://",), r"://[^\s:/@]{0,64}:(?P<value>[^\s/@]{1,128})@"),
+    (("passw",), rf"(?i)passw(?:or)?d{_SECRET_VALUE}"),
+    (("password is",), r"(?i)password is (?P<value>(?=\S{0,32}\d)\S{5,}[^\s.,;])"),
+    (("secret", "token"), rf"(?i)(?:secret|token)(?:_access)?(?:_key)?{_SECRET_VALUE}"),
+    (("api_key", "api-key", "apikey", "api key"), rf"(?i)api[_ -]?key{_SECRET_VALUE}"),
+]
+_COMPILED_SECRETS = [(markers, re.compile(pattern)) for markers, pattern in _SECRETS]
+
+
+@dataclass(frozen=True)
+class Redactor:
+    built_in: bool
+    custom: Mapping[str, re.Pattern[str]]
+
+    @classmethod
+    def create(cls, built_in: bool, patterns: Mapping[str, str]) -> "Redactor":
+        return cls(built_in, {name.upper(): re.compile(text) for name, text in patterns.items()})
+
+    def redact_content(self, content: Content, scope: str) -> Content:
+        if not (self.built_in or self.custom):
+            return content
+        redact = partial(self.redact, scope=scope)
+        return Content(
+            content.query and redact(content.query),
+            content.answer and redact(content.answer),
+            tuple(
+                Context(redact(context.text), context.id and redact(context.id), context.score)
+                for context in content.contexts
+            ),
+            tuple(Turn(turn.role, redact(turn.text)) for turn in content.history),
+        )
+
+    def redact(self, text: str, scope: str) -> str:
+        """Within one scope, equal values get equal placeholders, so an answer keeps its score.
+
+        The tag is a hash, not a counter, because the halves of an exchange may reach different
+        replicas. Its 16 bits are too few to recover a value, and differ from scope to scope.
+        """
+        spans = [span for kind, rule in self.custom.items() for span in _find(rule, kind, text)]
+        if self.built_in:
+            spans += [*_secrets(text), *_emails(text), *_numbers(text)]
+        if not spans:
+            return text
+        pieces, done = [], 0
+        for start, end, kind, value in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if start >= done:
+                tag = blake2b(f"{scope}\0{value}".encode(), digest_size=2).hexdigest()
+                pieces += [text[done:start], f"[{kind}_{tag}]"]
+            done = max(done, end)
+        return "".join(pieces) + text[done:]
+
+
+def _find(pattern: re.Pattern[str], kind: str, text: str) -> Iterator[_Span]:
+    group = "value" if "value" in pattern.groupindex else 0
+    for match in pattern.finditer(text):
+        if match[group]:
+            yield match.start(group), match.end(group), kind, match[group]
+
+
+def _secrets(text: str) -> Iterator[_Span]:
+    lowered = text.lower()
+    for markers, pattern in _COMPILED_SECRETS:
+        for marker in markers:
+            if marker in lowered:
+                yield from _find(pattern, "SECRET", text)
+                break
+
+
+def _emails(text: str) -> Iterator[_Span]:
+    for domain in _DOMAIN.finditer(text):
+        if mailbox := _MAILBOX.search(text, max(0, domain.start() - 64), domain.start()):
+            address = text[mailbox.start() : domain.end()]
+            yield mailbox.start(), domain.end(), "EMAIL", address.lower()
+
+
+def _numbers(text: str) -> Iterator[_Span]:
+    for run in _DIGIT_RUN.finditer(text):
+        window = (max(0, run.start() - 1), run.end() + 2)
+        for card in _CARD.finditer(text, *window):
+            if _passes_luhn(digits := _digits(card[0])):
+                yield card.start(), card.end(), "CARD", digits
+        for phone in _PHONE.finditer(text, *window):
+            if len(digits := _digits(phone[0])) >= 8:
+                # The last digits are the same with and without a country code or trunk prefix.
+                yield phone.start(), phone.end(), "PHONE", digits[-8:]
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdecimal, text))
+
+
+def _passes_luhn(digits: str) -> bool:
+    backwards = [int(digit) for digit in reversed(digits)]
+    doubled = (sum(divmod(2 * digit, 10)) for digit in backwards[1::2])
+    return (sum(backwards[::2]) + sum(doubled)) % 10 == 0
