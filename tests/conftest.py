@@ -1,0 +1,13 @@
+import pytest
+
+pytest_plugins = ["tests.servers.fixtures"]
+
+_SERVER_FIXTURES = {"kafka", "new_kafka", "postgres"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that use a server, however indirectly, so `-m "not servers"` drops them."""
+    for item in items:
+        if _SERVER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.servers)

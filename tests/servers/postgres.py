@@ -1,0 +1,70 @@
+"""PostgreSQL with a throw-away cluster."""
+
+import os
+import pwd
+import shutil
+import signal
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+
+from tests.servers.process import HOST, Server, require
+
+
+class Postgres(Server):
+    """`settings` are server parameters, as in {"max_connections": 20}."""
+
+    # On SIGTERM it would wait for every client to leave.
+    stop_signal = signal.SIGINT
+
+    def __init__(self, settings=None):
+        # Debian keeps the server's programs off the PATH.
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        path = os.pathsep.join([os.environ["PATH"], *map(str, debian)])
+        self._programs = Path(require("initdb", package="postgresql", path=path)).resolve().parent
+        self._settings = {
+            "listen_addresses": HOST,
+            "unix_socket_directories": "",
+            "shared_buffers": "32MB",
+            "fsync": "off",
+            **(settings or {}),
+        }
+        # It refuses to run as root, and no other user may enter pytest's own folders.
+        self._user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+        super().__init__(Path(tempfile.mkdtemp(prefix="rag-monitor-postgres-")))
+        if self._user:
+            os.chown(self.directory, self._user.pw_uid, self._user.pw_gid)
+        options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
+        self.prepare([self._programs / "initdb", *options, "--no-sync", "data"])
+
+    def url(self, database="postgres"):
+        return f"postgresql://postgres@{self.address}/{database}"
+
+    def create_database(self):
+        """Return the URL of a new, empty database."""
+        name = f"test_{uuid.uuid4().hex[:12]}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def command(self):
+        settings = [f"--{name}={value}" for name, value in self._settings.items()]
+        return [self._programs / "postgres", "-D", "data", "-p", str(self.port), *settings]
+
+    def process_options(self):
+        if self._user is None:
+            return {}
+        return {"user": self._user.pw_uid, "group": self._user.pw_gid, "extra_groups": []}
+
+    def is_ready(self):
+        try:
+            psycopg.connect(self.url(), connect_timeout=5).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.directory)
