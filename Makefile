@@ -1,0 +1,35 @@
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.DEFAULT_GOAL := help
+.PHONY: help demo test lint format dashboards
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: $(VENV)/.installed ## Run the service on made-up traffic that goes bad
+	@$(BIN)/rag-monitor demo $(ARGS)
+
+test: $(VENV)/.installed-dev ## Run the tests; ARGS go to pytest
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.installed-dev ## Check style, types and the order of imports between layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-dev ## Fix the style faults that can be fixed
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+dashboards: $(VENV)/.installed-dev ## Write grafana/dashboards/ from its code
+	$(BIN)/python -m grafana
+
+$(VENV)/.installed: pyproject.toml
+	@scripts/set-up-venv "$(VENV)" .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml
+	@scripts/set-up-venv "$(VENV)" ".[dev]"
+	@touch $@ $(VENV)/.installed
