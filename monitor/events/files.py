@@ -30,7 +30,7 @@ class Row:
 
 
 def read_rows(path: Path) -> Iterator[Row]:
-    """Stream the rows. A fault of the whole file is a `UserError`; that of one row is in the row."""
+    """Stream the rows. A fault of the whole file is a `UserError`; a bad row has an `error`."""
     try:
         with ExitStack() as stack:
             raw: Any = (

@@ -1,0 +1,138 @@
+"""Transactions on the store, from the event loop or from a command."""
+
+import asyncio
+import os
+import random
+import sqlite3
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+import sqlalchemy as sa
+
+from monitor.errors import UserError
+from monitor.store.engines import WRITES, create_engine
+from monitor.store.migrations import upgrade
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Query = Callable[Concatenate[sa.Connection, P], T]
+
+# PostgreSQL's unique violation, serialisation failure and deadlock: another replica came first.
+_CONFLICTS = {"23505", "40001", "40P01"}
+_CONFLICT_TRIES = 8
+
+
+class StoreUnavailableError(UserError):
+    """The store cannot be used now. The transaction may have committed, so retry it whole."""
+
+
+class Database:
+    """Runs query functions, each in one transaction, on SQLite and PostgreSQL alike.
+
+    A function that loses a race with another replica is run again, so it must change nothing
+    but the database. When `write` returns, the change is durable.
+    """
+
+    def __init__(self, location: str) -> None:
+        self.engine = create_engine(location)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.is_open = False
+        self.is_up = False  # Whether the latest write worked.
+        self._writers = ThreadPoolExecutor(1 if self.is_sqlite else 3, "store-write")
+        self._readers = ThreadPoolExecutor(4, "store-read")
+
+    @classmethod
+    def open_existing(cls, location: str) -> Self:
+        """For commands that manage a store, to which a mistyped path is an error."""
+        database = cls(location)
+        if database.is_sqlite and not Path(database.name).exists():
+            raise UserError(f"There is no store at {database.name}. Name yours with --store.")
+        database.open()
+        return database
+
+    @property
+    def name(self) -> str:
+        """For messages: it holds no password."""
+        url = self.engine.url
+        if self.is_sqlite:
+            return str(url.database)
+        return f"postgresql://{url.host or ''}:{url.port or 5432}/{url.database or ''}"
+
+    def open(self) -> None:
+        """Create or migrate the schema. Blocks."""
+        if self.is_sqlite:
+            _create_private_file(Path(self.name))
+        self._run(upgrade, writes=True)
+        self.is_open = True
+
+    def close(self) -> None:
+        self._writers.shutdown(cancel_futures=True)
+        self._readers.shutdown(cancel_futures=True)
+        self.engine.dispose()
+
+    async def write(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        work = partial(self.write_now, query, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._writers, work)
+
+    async def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        work = partial(self.read_now, query, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._readers, work)
+
+    def write_now(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        self._check_open()
+        return self._run(lambda connection: query(connection, *args, **kwargs), writes=True)
+
+    def read_now(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        self._check_open()
+        return self._run(lambda connection: query(connection, *args, **kwargs), writes=False)
+
+    def _check_open(self) -> None:
+        if not self.is_open:
+            raise StoreUnavailableError(f"The store {self.name} is not open yet.")
+
+    def _run(self, work: Callable[[sa.Connection], T], writes: bool) -> T:
+        tries = 0
+        while True:
+            try:
+                return self._transact(work, writes)
+            except (sa.exc.DBAPIError, sqlite3.Error, sa.exc.TimeoutError) as error:
+                cause = getattr(error, "orig", None) or error
+                tries += 1
+                is_conflict = getattr(cause, "sqlstate", None) in _CONFLICTS
+                if is_conflict and tries < _CONFLICT_TRIES:
+                    time.sleep(random.uniform(0, 0.02 * tries))
+                    continue
+                if writes and not is_conflict:
+                    self.is_up = False
+                # Lines after the first can quote a row.
+                reason = " ".join(str(cause).partition("\n")[0].split())
+                raise StoreUnavailableError(f"Cannot use the store {self.name}: {reason}") from None
+
+    def _transact(self, work: Callable[[sa.Connection], T], writes: bool) -> T:
+        with self.engine.connect() as connection:
+            connection.execution_options(**{WRITES: writes})
+            with connection.begin():
+                result = work(connection)
+        if writes:
+            self.is_up = True
+        return result
+
+
+def _create_private_file(path: Path) -> None:
+    """The store holds users' text, so only its owner may read it."""
+    if path.is_dir():
+        raise UserError(f"The store {path} is a folder. Give --store the path of a file in it.")
+    # Closing a descriptor of a file that is in use would drop this process's SQLite locks.
+    if path.exists():
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+    except OSError as error:
+        raise UserError(
+            f"Cannot create the store {path}: {error.strerror}. Give --store a writable path."
+        ) from None

@@ -1,0 +1,62 @@
+"""The few statements that SQLite and PostgreSQL spell differently."""
+
+from collections.abc import Collection, Iterator, Sequence
+from hashlib import blake2b
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+Key = tuple[str, str]  # A service and an event id.
+
+_KEYS_PER_QUERY = 5000
+
+
+def is_sqlite(connection: sa.Connection) -> bool:
+    return connection.dialect.name == "sqlite"
+
+
+def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(table) if is_sqlite(connection) else postgresql.insert(table)
+
+
+def insert_rows(
+    connection: sa.Connection, table: sa.Table, rows: Sequence[tuple[Any, ...]]
+) -> None:
+    """Insert tuples of all the table's columns, with JSON as text, at the driver's own speed."""
+    if not rows:
+        return
+    columns = ", ".join(f'"{column.name}"' for column in table.columns)
+    marks = ", ".join(["?" if is_sqlite(connection) else "%s"] * len(table.columns))
+    connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(rows))
+
+
+def matching(table: sa.Table, keys: Collection[Key]) -> Iterator[sa.ColumnElement[bool]]:
+    """Conditions that together select these keys, each of which an index can answer."""
+    by_service: dict[str, list[str]] = {}
+    for service, event_id in keys:
+        by_service.setdefault(service, []).append(event_id)
+    for service, ids in sorted(by_service.items()):
+        for start in range(0, len(ids), _KEYS_PER_QUERY):
+            chunk = ids[start : start + _KEYS_PER_QUERY]
+            yield (table.c.service == service) & table.c.event_id.in_(chunk)
+
+
+def lock(connection: sa.Connection, name: str, shared: bool = False) -> None:
+    """Wait for a lock that lasts until the transaction ends. An SQLite writer is alone already."""
+    if not is_sqlite(connection):
+        take = sa.func.pg_advisory_xact_lock_shared if shared else sa.func.pg_advisory_xact_lock
+        connection.execute(sa.select(take(_lock_number(name))))
+
+
+def try_lock(connection: sa.Connection, name: str) -> bool:
+    """Like `lock`, but gives False where another replica holds it."""
+    if is_sqlite(connection):
+        return True
+    return bool(connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_lock_number(name)))))
+
+
+def _lock_number(name: str) -> sa.ColumnElement[int]:
+    digest = blake2b(f"rag-monitor {name}".encode(), digest_size=8).digest()
+    return sa.literal(int.from_bytes(digest, signed=True), sa.BigInteger)

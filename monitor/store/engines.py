@@ -1,0 +1,92 @@
+"""Opening SQLite or PostgreSQL with the options that durability and recovery depend on."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from monitor.errors import UserError
+
+WRITES = "rag_monitor_writes"  # An execution option: this transaction will write.
+
+_POSTGRES_DEFAULTS = {
+    "application_name": "rag-monitor",
+    "connect_timeout": "5",
+    # Without these, a server that vanishes leaves a statement waiting for a quarter of an hour.
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+}
+_SQLITE_PRAGMAS = (
+    "auto_vacuum = INCREMENTAL",
+    "journal_mode = WAL",
+    "synchronous = FULL",  # An offset is committed next, so a power cut must not undo the write.
+    "secure_delete = ON",
+    "journal_size_limit = 67108864",
+    "wal_autocheckpoint = 8192",
+    "cache_size = -32768",
+)
+
+
+def to_json(value: Any) -> str:
+    return orjson.dumps(value).decode()
+
+
+def create_engine(location: str) -> sa.Engine:
+    """`location` is a file's path, a sqlite:/// URL or a postgresql:// URL. Nothing connects yet."""
+    # Parameters are users' text, which must stay out of error messages.
+    options = {
+        "hide_parameters": True,
+        "json_serializer": to_json,
+        "json_deserializer": orjson.loads,
+    }
+    if "://" not in location:
+        return _sqlite(location, options)
+    try:
+        url = sa.make_url(location)
+    except (sa.exc.ArgumentError, ValueError):
+        raise UserError(
+            "The store's URL must look like postgresql://user@host:5432/name."
+        ) from None
+    if url.get_backend_name() == "sqlite":
+        return _sqlite(url.database or "", options)
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise UserError(
+            f"The store cannot be {url.get_backend_name()}. "
+            "Give the path of an SQLite file, or a postgresql:// URL."
+        )
+    url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
+    try:
+        return sa.create_engine(url, pool_pre_ping=True, pool_size=4, max_overflow=4, **options)
+    except ImportError:
+        raise UserError(
+            "PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in the checkout."
+        ) from None
+
+
+def _sqlite(path: str, options: dict[str, Any]) -> sa.Engine:
+    if path in ("", ":memory:"):
+        raise UserError("The store must be a file, or a restart would lose it. Give it a path.")
+    url = sa.URL.create("sqlite", database=str(Path(path).expanduser()))
+    engine = sa.create_engine(url, connect_args={"timeout": 20}, **options)
+    sa.event.listen(engine, "connect", _configure_sqlite)
+    sa.event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.isolation_level = None  # The driver's own BEGIN comes late, and never for DDL.
+    is_new = connection.execute("PRAGMA page_count").fetchone()[0] == 0
+    for pragma in _SQLITE_PRAGMAS:
+        # Setting auto_vacuum takes the write lock, and works only on an empty file.
+        if is_new or not pragma.startswith("auto_vacuum"):
+            connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: sa.Connection) -> None:
+    # A reader that turns writer fails at once if another has written; IMMEDIATE waits its turn.
+    writes = connection.get_execution_options().get(WRITES)
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
