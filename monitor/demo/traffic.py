@@ -1,0 +1,134 @@
+"""Events from a made-up support bot, in the JSON form that applications send."""
+
+import random
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+import yaml
+
+SERVICE = "support-bot"
+
+JsonEvent = dict[str, Any]
+
+_FAILURE_SHARE = 0.005
+_UNANSWERABLE_SHARE = 0.03
+_FOLLOW_UP_SHARE = 0.15
+_VOTING_SHARE = 0.35
+_MODELS = ("small-2", "large-1")
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """A version of the bot's prompt, and the share of its answers that make things up."""
+
+    prompt: str
+    invented_share: float
+
+
+HEALTHY = Release(prompt="v7", invented_share=0.03)
+BAD = Release(prompt="v8", invented_share=0.7)
+
+
+class Traffic:
+    """An endless supply of requests. One seed always gives the same events, ids included.
+
+    Events have no timestamp, so they count as happening when they are sent.
+    """
+
+    def __init__(self, seed: int = 0, service: str = SERVICE) -> None:
+        source = resources.files("monitor.demo").joinpath("knowledge.yaml")
+        self._knowledge = yaml.safe_load(source.read_bytes())
+        self._random = random.Random(seed)
+        self._service = service
+        self._session = self._new_id("s")
+
+    def events(self, release: Release, requests: int) -> list[JsonEvent]:
+        """That many exchanges, some followed by a vote."""
+        return [event for _ in range(requests) for event in self._request(release)]
+
+    def _request(self, release: Release) -> list[JsonEvent]:
+        article, *others = self._random.sample(self._knowledge["articles"], 4)
+        others = others[: self._random.randint(1, 3)]
+        exchange = self._envelope(release)
+        if self._happens(_FAILURE_SHARE):
+            query = self._random.choice(article["questions"])
+            return [exchange | {"query": query, "error": "The model timed out"}]
+
+        if self._happens(_UNANSWERABLE_SHARE):
+            retrieved, approval = others, 0.5
+            query, answer = self._pick("unanswerable"), self._pick("refusals")
+        else:
+            rank = 0 if self._happens(0.8) else 1
+            retrieved = [*others[:rank], article, *others[rank:]]
+            is_invented = self._happens(release.invented_share)
+            approval = 0.3 if is_invented else 0.92
+            query = self._random.choice(article["questions"])
+            sentences = self._random.choice(article["invented" if is_invented else "grounded"])
+            answer = self._in_some_style(sentences, source=rank + 1)
+
+        exchange |= {
+            "query": query,
+            "answer": answer,
+            "contexts": self._contexts(retrieved),
+            "usage": {
+                "input_tokens": 120 + sum(len(found["text"]) for found in retrieved) // 4,
+                "output_tokens": len(answer) // 4,
+            },
+        }
+        if self._happens(_VOTING_SHARE):
+            return [exchange, self._vote(exchange["id"], approval)]
+        return [exchange]
+
+    def _envelope(self, release: Release) -> JsonEvent:
+        if not self._happens(_FOLLOW_UP_SHARE):
+            self._session = self._new_id("s")
+        model = self._random.choice(_MODELS)
+        typical_generation = 1100 if model == "large-1" else 750
+        stages = {
+            "retrieval": round(140 * self._random.lognormvariate(0, 0.4)),
+            "rerank": round(60 * self._random.lognormvariate(0, 0.3)),
+            "generation": round(typical_generation * self._random.lognormvariate(0, 0.35)),
+        }
+        return {
+            "id": self._new_id("r"),
+            "service": self._service,
+            "session_id": self._session,
+            "trace_id": self._random.randbytes(16).hex(),
+            "labels": {"model": model, "prompt": release.prompt, "index": "2026-11"},
+            "latency_ms": {"total": sum(stages.values()) + self._random.randint(5, 40), **stages},
+        }
+
+    def _contexts(self, articles: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        scores = sorted((self._random.uniform(0.4, 0.9) for _ in articles), reverse=True)
+        return [
+            {"id": article["id"], "text": article["text"], "score": round(score, 2)}
+            for article, score in zip(articles, scores, strict=True)
+        ]
+
+    def _in_some_style(self, sentences: list[str], source: int) -> str:
+        plain = " ".join(sentences)
+        styles = [
+            plain,
+            " ".join(f"{sentence.removesuffix('.')} [{source}]." for sentence in sentences),
+            f"{self._pick('openings')} {plain}",
+            f"{plain} {self._pick('closings')}",
+        ]
+        if len(sentences) > 1:
+            styles.append("\n".join(f"- {sentence}" for sentence in sentences))
+        return self._random.choice(styles)
+
+    def _vote(self, exchange_id: str, approval: float) -> JsonEvent:
+        vote = {"type": "feedback", "id": exchange_id, "service": self._service}
+        if self._happens(approval):
+            return vote | {"rating": "up"}
+        return vote | {"rating": "down", "comment": self._pick("complaints")}
+
+    def _pick(self, kind: str) -> str:
+        return str(self._random.choice(self._knowledge[kind]))
+
+    def _happens(self, probability: float) -> bool:
+        return self._random.random() < probability
+
+    def _new_id(self, prefix: str) -> str:
+        return f"{prefix}-{self._random.randbytes(6).hex()}"
