@@ -66,7 +66,7 @@ groups:
         annotations:
           summary: Events arrive, but no answer gets a faithfulness score.
           description: >-
-            None of the last {{ $value | printf "%.0f" }} requests to {{ $labels.service }} was
+            None of about {{ $value | printf "%.0f" }} requests to {{ $labels.service }} was
             scored. The outcomes in rag_evaluations_total say why.
           runbook_url: docs/runbooks.md#ragmonitornoscores
 

@@ -1,0 +1,215 @@
+"""One service: are its answers good, fast and liked, and is that changing?"""
+
+from grafana_foundation_sdk.builders import dashboard, prometheus, stat, timeseries
+
+from grafana.parts import (
+    SERVICE,
+    annotations,
+    ceiling,
+    figure,
+    floor,
+    graph,
+    new_dashboard,
+    per_second,
+    quantile,
+    query,
+    share,
+    total,
+    window_variable,
+)
+
+_FAITHFULNESS = "The share of an answer's claims that its contexts support."
+_ANSWER_RELEVANCY = "How far an answer addresses its question."
+_CONTEXT_RELEVANCY = "The share of the retrieved contexts that bear on the question."
+_SATISFACTION = "5 × thumbs-up ÷ votes."
+_COLOURS = " Colours follow the customer-facing tier."
+
+_SCORED = total("rag_faithfulness_ratio_count")
+_JUDGED = total("rag_evaluations_total", SERVICE + ', outcome!~"shed|error|incomplete|no_text"')
+_VOTES = total("rag_feedback_total")
+_THUMBS_UP = total("rag_feedback_total", SERVICE + ', rating="up"')
+_WHOLE_REQUESTS = SERVICE + ', stage="total"'
+
+
+def build() -> dashboard.Dashboard:
+    board = new_dashboard(
+        "rag-service-quality",
+        "RAG / Service quality",
+        "A service's answers against their baselines, with its latency and feedback.",
+    )
+    board.with_variable(window_variable()).annotations(annotations())
+    rows = {
+        "Now": _summary(),
+        "Quality": _quality(),
+        "Latency": _latency(),
+        "Traffic and feedback": _traffic(),
+    }
+    for title, panels in rows.items():
+        board.with_row(dashboard.Row(title))
+        for panel in panels:
+            board.with_panel(panel)
+    return board
+
+
+def _summary() -> list[stat.Panel]:
+    durations = total("rag_request_duration_seconds_bucket", _WHOLE_REQUESTS, by="le")
+    return [
+        figure(
+            "Drifting signals",
+            "Signals that have moved from their baseline by more than the margin.",
+            "none",
+            query(f"sum(max by (signal) (rag_drift_active{{{SERVICE}}}))"),
+            ceiling(1),
+        ),
+        figure(
+            "Faithfulness",
+            _FAITHFULNESS + _COLOURS,
+            "percentunit",
+            query(_mean("faithfulness")),
+            floor(0.85, red_flag=0.75),
+        ),
+        figure(
+            "Answer relevancy",
+            _ANSWER_RELEVANCY + _COLOURS,
+            "percentunit",
+            query(_mean("answer_relevancy")),
+            floor(0.8),
+        ),
+        figure(
+            "Scored answers",
+            "The count behind the means. Under 100 they wobble: widen the window.",
+            "short",
+            query(f"round({_SCORED})"),
+            floor(100),
+        ),
+        figure(
+            "Latency, p95",
+            "Of whole requests, on all traffic." + _COLOURS,
+            "s",
+            query(quantile(0.95, durations)),
+            ceiling(3),
+        ),
+        figure(
+            "Satisfaction",
+            _SATISFACTION + " Not judged under 50 votes." + _COLOURS,
+            "none",
+            query(f"5 * {_THUMBS_UP} / ({_VOTES} >= 50)"),
+            floor(4),
+        ).no_value("Under 50 votes"),
+    ]
+
+
+def _quality() -> list[timeseries.Panel]:
+    def outcome_share(outcome: str) -> str:
+        return share(total("rag_evaluations_total", f'{SERVICE}, outcome="{outcome}"'), _JUDGED)
+
+    def score(signal: str, description: str, *more: prometheus.Dataquery) -> timeseries.Panel:
+        return graph(
+            signal.replace("_", " ").capitalize(),
+            description,
+            "percentunit",
+            query(_mean(signal), "mean"),
+            _baseline(signal),
+            query(total(f"rag_{signal}_ratio_count"), "count"),
+            *more,
+        )
+
+    faithfulness = total("rag_faithfulness_ratio_bucket", by="le")
+    return [
+        score(
+            "faithfulness",
+            _FAITHFULNESS + " If it falls while context relevancy holds, look at generation.",
+            _objective("faithfulness"),
+        ),
+        score("answer_relevancy", _ANSWER_RELEVANCY, _objective("answer_relevancy")),
+        score("context_relevancy", _CONTEXT_RELEVANCY + " If it falls, look at retrieval."),
+        graph(
+            "Hallucination rate",
+            "Answers with at least one unsupported claim. It includes the scorer's own false "
+            "flags, so read it against its baseline.",
+            "percentunit",
+            query(share(total("rag_hallucinated_answers_total"), _SCORED), "rate"),
+            _baseline("hallucination_rate"),
+            query(_SCORED, "count"),
+        ),
+        graph(
+            "Refusals and missing contexts",
+            "Shares of the sample. They rise when retrieval finds nothing, or questions change.",
+            "percentunit",
+            query(outcome_share("refusal"), "refusals"),
+            query(outcome_share("no_context"), "no contexts"),
+            query(_JUDGED, "count"),
+        ),
+        graph(
+            "Faithfulness of the worst tenth",
+            "The 10th percentile. Each dot is one answer, and links to its trace.",
+            "percentunit",
+            query(quantile(0.1, faithfulness), "p10", exemplars=True),
+        ),
+    ]
+
+
+def _latency() -> list[timeseries.Panel]:
+    by_stage = per_second("rag_request_duration_seconds_bucket", by="stage, le")
+    return [
+        graph(
+            f"Latency by stage, p{percent}",
+            "On all traffic. Each dot is one request, and links to its trace.",
+            "s",
+            query(quantile(percent / 100, by_stage), "{{stage}}", exemplars=True),
+            _objective(f"latency_p{percent}"),
+        )
+        for percent in (50, 95, 99)
+    ]
+
+
+def _traffic() -> list[timeseries.Panel]:
+    requests = per_second("rag_requests_total")
+    return [
+        graph("Requests", "Each distinct request once.", "reqps", query(requests, "requests")),
+        graph(
+            "Error rate",
+            "Requests that the application reported as failed.",
+            "percentunit",
+            query(share(per_second("rag_request_errors_total"), requests), "errors"),
+            _objective("error_rate"),
+        ),
+        graph(
+            "Tokens per request",
+            "From the events' `usage`. A jump often marks a new prompt or more contexts.",
+            "short",
+            query(
+                f"{per_second('rag_tokens_total', by='kind')} / on () group_left ({requests} > 0)",
+                "{{kind}}",
+            ),
+        ),
+        graph(
+            "Satisfaction",
+            _SATISFACTION,
+            "none",
+            query(share(f"5 * {_THUMBS_UP}", _VOTES), "satisfaction"),
+            _objective("satisfaction"),
+            query(_VOTES, "count"),
+            span=12,
+        ),
+        graph(
+            "Votes",
+            "New or changed votes within the window.",
+            "short",
+            query(total("rag_feedback_total", by="rating"), "{{rating}}"),
+            span=12,
+        ),
+    ]
+
+
+def _mean(signal: str) -> str:
+    return share(total(f"rag_{signal}_ratio_sum"), total(f"rag_{signal}_ratio_count"))
+
+
+def _baseline(signal: str) -> prometheus.Dataquery:
+    return query(f'max(rag_drift_baseline{{{SERVICE}, signal="{signal}"}})', "baseline")
+
+
+def _objective(signal: str) -> prometheus.Dataquery:
+    series = f'service_signal:rag_objective:value{{{SERVICE}, signal="{signal}"}}'
+    return query(f"max({series})", "objective")
