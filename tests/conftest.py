@@ -11,3 +11,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if _SERVER_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.servers)
+
+
+def pytest_configure(config):
+    # The dashboards keep to the first schema, which older versions of Grafana can read too.
+    config.addinivalue_line("filterwarnings", "ignore:Prefer using dashboardv2:DeprecationWarning")
