@@ -1,9 +1,94 @@
 """Settings of baselines and the drift detector."""
 
-from pydantic import BaseModel, Field
+from collections.abc import Collection
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field, field_validator
+
+from monitor.drift.signals import SIGNAL_NAMES, SIGNALS
+from monitor.durations import DAY
+
+Margin = Annotated[float, Field(gt=0, lt=1)]
 
 
 class DriftSettings(BaseModel):
-    drift_margin: float = Field(
-        default=0.05, gt=0, lt=1, description="How far a signal must fall to count as drift."
+    drift_margin: Margin = Field(
+        default=0.05, description="How far a signal must fall to count as drift."
     )
+    drift_margins: dict[str, Margin] = Field(
+        default={},
+        description="Margins of single signals, such as `hallucination_rate=0.1`. "
+        "Satisfaction's is on the 0–1 share of thumbs-up.",
+    )
+    drift_false_pages_per_year: float = Field(
+        default=1,
+        ge=0.001,
+        le=1000,
+        description="The budget of false pages for each service, over all its signals and "
+        "segments. Rows without timestamps get this many per million scores per signal.",
+    )
+    drift_page_signals: list[str] = Field(
+        default=["faithfulness", "answer_relevancy", "hallucination_rate"],
+        description="The signals whose drift pages. Other drift opens a ticket.",
+    )
+    drift_persistence_seconds: float = Field(
+        default=300, ge=0, description="How long drift must last before it pages."
+    )
+    drift_baseline_scores: int = Field(
+        default=1000, ge=30, le=100_000, description="How many scores a learned baseline needs."
+    )
+    drift_provisional_days: float = Field(
+        default=7,
+        ge=0,
+        le=90,
+        description="A learned baseline absorbs healthy scores until it spans this many days. "
+        "Until then only a fall of more than twice the margin counts.",
+    )
+    drift_release_labels: list[str] = Field(
+        default=["model", "prompt", "index"],
+        description="The labels whose values are each tested for drift, to catch a bad canary.",
+    )
+    drift_latency_margin: float = Field(
+        default=0.5,
+        gt=0,
+        description="How far p95 latency must rise above its baseline to count as drift: "
+        "0.5 is 50%.",
+    )
+    external_url: str = Field(
+        default="http://localhost:9724",
+        description="Where people reach this service, for the links in alerts.",
+    )
+
+    @field_validator("drift_margins")
+    @classmethod
+    def _margins_are_of_scores(cls, margins: dict[str, float]) -> dict[str, float]:
+        _check_names(margins, SIGNALS)
+        return margins
+
+    @field_validator("drift_page_signals")
+    @classmethod
+    def _page_signals_exist(cls, names: list[str]) -> list[str]:
+        _check_names(names, SIGNAL_NAMES)
+        return names
+
+    @field_validator("external_url")
+    @classmethod
+    def _is_web_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.netloc:
+            raise ValueError("it must start with http:// or https://")
+        return url.rstrip("/")
+
+    def margin_of(self, signal: str) -> float:
+        return self.drift_margins.get(signal, self.drift_margin)
+
+    @property
+    def provisional_seconds(self) -> float:
+        return self.drift_provisional_days * DAY
+
+
+def _check_names(names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{name!r} is not one of {', '.join(known)}")

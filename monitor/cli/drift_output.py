@@ -1,0 +1,150 @@
+"""What `backtest` and `baseline` print."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import orjson
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from monitor.drift.backtest import Backtest, Finding
+from monitor.drift.settings import DriftSettings
+from monitor.drift.status import AlarmStatus, iso_time, service_status
+
+_PIPE_WIDTH = 200
+
+
+def finding_line(finding: Finding) -> str:
+    alarm, suspect = finding.alarm, finding.alarm.suspect
+    record = {
+        "service": finding.service,
+        "signal": finding.signal,
+        "state": finding.state,
+        "index": finding.index,
+        "baseline": round(alarm.baseline, 4),
+        "current": round(alarm.current, 4),
+        "suspect": suspect and {"label": suspect.label, "value": suspect.value},
+        "severity": alarm.severity,
+        "cause": alarm.cause,
+        "stage": alarm.stage,
+        "count": alarm.count,
+        "timestamp": iso_time(finding.time),
+        "onset": iso_time(alarm.onset),
+    }
+    return orjson.dumps(record).decode()
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A column whose name starts with > is aligned right. One with no content is left out."""
+    cells = list(rows)
+    kept = [index for index in range(len(columns)) if any(row[index] for row in cells)]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for index in kept:
+        name = columns[index]
+        table.add_column(
+            name.lstrip(">"), justify="right" if name[0] == ">" else "left", overflow="fold"
+        )
+    for row in cells:
+        table.add_row(*(Text(_printable(row[index])) for index in kept))
+    Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(table)
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
+
+
+def print_backtest(run: Backtest, findings: Sequence[Finding], settings: DriftSettings) -> None:
+    print_table(
+        ["Service", "Signal", "Baseline is", ">Baseline", ">From scores", ">At the end"],
+        (
+            [
+                service,
+                signal,
+                status.state,
+                number(status.baseline),
+                f"{status.baseline_count:,}",
+                number(status.current),
+            ]
+            for service, detector in run.detectors.items()
+            for signal, status in service_status(detector).signals.items()
+        ),
+    )
+    outcomes = [_outcome(index, findings, settings) for index in range(len(findings))]
+    if findings:
+        print()
+        print_table(
+            ["Service", ">Row", "Time", "Signal", "Event", ">Baseline", ">Current", "Cause"],
+            (
+                [
+                    finding.service,
+                    str(finding.index),
+                    iso_time(finding.time) or "",
+                    finding.signal,
+                    outcome,
+                    number(finding.alarm.baseline),
+                    number(finding.alarm.current),
+                    _cause(finding.alarm) if finding.state == "firing" else "",
+                ]
+                for finding, outcome in zip(findings, outcomes, strict=True)
+            ),
+        )
+    pages, tickets = outcomes.count("page"), outcomes.count("ticket")
+    verdict = "It would have paged" if pages else "It would not have paged"
+    print(
+        f"\n{verdict}: {_counted(pages, 'paging alert')} and {_counted(tickets, 'ticket')} "
+        f"in {_counted(run.rows.total(), 'row')}."
+    )
+
+
+def print_notes(run: Backtest) -> None:
+    """Reasons why silence may not mean health."""
+    for service, index in run.scorer_changes:
+        _note(f"The scorer of {service} changed at row {index}, so its baselines were relearned.")
+    for service, detector in run.detectors.items():
+        state = detector.state
+        baselines = [watch.baseline for watch in state.watches.values()]
+        if not any(baseline.is_usable for baseline in baselines):
+            _note(f"{service} has too few scores, or too few sessions, to learn a baseline.")
+        elif all(baseline.is_cautious for baseline in baselines):
+            _note(
+                f"The baselines of {service} were provisional to the end, so only a large fall "
+                "could fire. See `drift_baseline_scores` and `drift_provisional_days`."
+            )
+
+
+def _outcome(index: int, findings: Sequence[Finding], settings: DriftSettings) -> str:
+    finding = findings[index]
+    if finding.state == "resolved":
+        return "resolved"
+    for later in range(index + 1, len(findings)):
+        end = findings[later]
+        if (end.service, end.signal, end.state) == (finding.service, finding.signal, "resolved"):
+            is_page = finding.alarm.severity == "page"
+            if is_page and end.time and not finding.alarm.is_paging(end.time, settings):
+                return "too brief to page"
+            break
+    return finding.alarm.severity
+
+
+def _cause(alarm: AlarmStatus) -> str:
+    parts = []
+    if suspect := alarm.suspect:
+        name = f"{suspect.label}={suspect.value}"
+        parts.append(f"more traffic with {name}" if alarm.cause == "mix" else name)
+    if alarm.stage != "unknown":
+        parts.append(alarm.stage.replace("_", " "))
+    return ", ".join(parts)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _note(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else "\ufffd" for character in text)

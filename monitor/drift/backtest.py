@@ -1,0 +1,65 @@
+"""The detector over past scores of any number of services."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from monitor.drift.changes import rebind
+from monitor.drift.detector import Change, Detector
+from monitor.drift.observations import Observation
+from monitor.drift.settings import DriftSettings
+from monitor.drift.signals import SIGNALS
+from monitor.drift.status import AlarmStatus, alarm_status
+from monitor.drift.watch import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    service: str
+    signal: str
+    state: Turn
+    index: int  # Among the service's rows, from 0.
+    time: float | None
+    alarm: AlarmStatus
+
+
+class Backtest:
+    def __init__(self, settings: DriftSettings) -> None:
+        self.detectors: dict[str, Detector] = {}
+        self.rows: Counter[str] = Counter()
+        self.scorer_changes: list[tuple[str, int]] = []  # The service and index of each.
+        self._settings = settings
+
+    def add(self, service: str, observation: Observation) -> list[Finding]:
+        detector = self.detectors.get(service)
+        if detector is None:
+            detector = self.detectors[service] = Detector(self._settings)
+        index = self.rows[service]
+        self.rows[service] = index + 1
+        changes = []
+        if observation.fingerprint and detector.has_new_scorer(observation.fingerprint):
+            self.scorer_changes.append((service, index))
+            changes = self._relearn(service, observation.fingerprint, observation.time)
+            detector = self.detectors[service]
+        changes += detector.observe(observation)
+        if not changes:
+            return []
+        return [self._finding(service, index, observation.time, change) for change in changes]
+
+    def _relearn(self, service: str, fingerprint: str, time: float | None) -> list[Change]:
+        """A file of scores has no text to score again."""
+        state = self.detectors[service].state
+        ended = [
+            Change(signal, "resolved", watch.alarm)
+            for signal, watch in state.watches.items()
+            if watch.alarm and SIGNALS[signal].from_scorer
+        ]
+        rebind(state, fingerprint, {}, time)
+        self.detectors[service] = Detector(self._settings, state)
+        return ended
+
+    def _finding(self, service: str, index: int, time: float | None, change: Change) -> Finding:
+        alarm = alarm_status(change.signal, change.alarm, self._settings)
+        trend = self.detectors[service].state.watches[change.signal].trend
+        if change.state == "resolved" and trend.count:
+            alarm.current, alarm.count = SIGNALS[change.signal].shown(trend.mean), trend.count
+        return Finding(service, change.signal, change.state, index, time, alarm)

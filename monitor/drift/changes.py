@@ -1,0 +1,132 @@
+"""Replacing baselines: on someone's word, or because the scorer changed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from monitor.drift.baseline import Baseline, Growth, Origin, Source
+from monitor.drift.cusum import Breach
+from monitor.drift.latency import LatencyBaseline, LatencyState
+from monitor.drift.observations import Observation
+from monitor.drift.sessions import SessionGate
+from monitor.drift.signals import LATENCY, SIGNALS
+from monitor.drift.stages import Questions
+from monitor.drift.state import ServiceState
+from monitor.drift.watch import WatchState
+
+AnyBaseline = Baseline | LatencyBaseline
+
+FEWEST_SCORES = 10
+_FEWEST_RESCORED = 30
+_FORMER_FINGERPRINTS = 10
+
+
+def baselines_of(state: ServiceState) -> dict[str, AnyBaseline]:
+    baselines: dict[str, AnyBaseline] = {
+        name: state.watches[name].baseline for name in SIGNALS if name in state.watches
+    }
+    latency = state.latency
+    if latency.count or latency.baseline != LatencyBaseline():
+        baselines[LATENCY] = latency.baseline
+    return baselines
+
+
+def one_per_session(observations: Iterable[Observation]) -> list[Observation]:
+    """A baseline must be of the same kind of rows as are tested against it."""
+    gates = {True: SessionGate(), False: SessionGate()}
+    return [row for row in observations if row.levels and gates[row.is_vote].admits(row.session_id)]
+
+
+def baseline_from(signal: str, rows: Iterable[Observation]) -> Baseline:
+    """A frozen baseline of scores that someone has declared to be normal."""
+    baseline, positions = Baseline(growth=None), []
+    for row in rows:
+        if (level := row.levels.get(signal)) is not None:
+            baseline.profile.add(level, row.segments)
+            if row.position is not None:
+                positions.append(row.position)
+    if positions:
+        baseline.ranges = [(min(positions), max(positions))]
+    return baseline
+
+
+def make_provisional(baseline: Baseline) -> None:
+    count = baseline.profile.overall.count
+    baseline.growth = Growth(rows=count, scores=count)
+
+
+def install(
+    state: ServiceState,
+    signal: str,
+    baseline: AnyBaseline,
+    source: Source,
+    author: str | None,
+    reason: str,
+    now: float | None,
+) -> None:
+    """Make it the signal's next version. An alarm against the old one ends."""
+    old = baselines_of(state).get(signal)
+    version = old.origin.version if old else 0
+    # After an undo, the next one goes further back.
+    replaces = baseline.origin.replaces if source == "undo" else version or None
+    baseline.origin = Origin(version + 1, source, now, author, reason, replaces)
+    if isinstance(baseline, LatencyBaseline):
+        state.latency = LatencyState(baseline, state.latency.current, state.latency.count)
+    else:
+        state.watches.setdefault(signal, WatchState()).restart(baseline)
+
+
+def remember_questions(state: ServiceState, rows: Iterable[Observation]) -> None:
+    state.questions = Questions()
+    for row in rows:
+        if row.embedding is not None:
+            state.questions.add(row.embedding)
+
+
+def rebind(
+    state: ServiceState,
+    fingerprint: str,
+    rescored: Mapping[str, Sequence[Observation]],
+    now: float | None,
+) -> None:
+    """Bind the baselines to a new scorer, given its scores for each signal's retained rows."""
+    retire(state, state.fingerprint)
+    state.fingerprint, state.foreign_scores, state.is_rescoring = fingerprint, 0, False
+    remember_questions(state, rescored.get("faithfulness", ()))
+    for signal, watch in state.watches.items():
+        if not SIGNALS[signal].from_scorer:
+            continue
+        old, alarm = watch.baseline, watch.alarm
+        watch.trend.count = 0
+        new = baseline_from(signal, rescored.get(signal, ()))
+        if new.profile.overall.count < _FEWEST_RESCORED:
+            reason = "The scorer changed, and the baseline's answers are not kept."
+            install(state, signal, Baseline(), "learned", None, reason, now)
+            continue
+        old.discard_waiting()
+        new.swing, new.newcomers, new.ranges = old.swing, old.newcomers, old.ranges
+        if growth := old.growth:
+            new.growth = growth
+            # The cycle's shape is kept, at the new scorer's level.
+            shift = new.profile.overall.mean - old.profile.overall.mean
+            growth.blocks = [(count, mean + shift) for count, mean in growth.blocks]
+            growth.best_mean = 0
+        install(state, signal, new, "rescored", None, "The scorer changed.", now)
+        if alarm:
+            # An upgrade in the middle of an incident must not announce that it is over.
+            watch.alarm = alarm
+            for breach in filter(None, (alarm.whole, alarm.release)):
+                _move(breach, new)
+
+
+def retire(state: ServiceState, fingerprint: str | None) -> None:
+    if fingerprint and fingerprint not in state.former_fingerprints:
+        state.former_fingerprints = [*state.former_fingerprints, fingerprint][
+            -_FORMER_FINGERPRINTS:
+        ]
+
+
+def _move(breach: Breach, baseline: Baseline) -> None:
+    own = baseline.own_tally(breach.segment) if breach.segment else None
+    normal = own or baseline.profile.overall
+    mean = min(1.0, max(0.0, breach.mean + normal.mean - breach.baseline))
+    breach.baseline, breach.variance = normal.mean, normal.variance
+    breach.total, breach.rise = mean * breach.count, 0

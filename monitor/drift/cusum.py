@@ -1,0 +1,106 @@
+"""The sequential tests: one for a fall, and one for the recovery from it."""
+
+from dataclasses import dataclass, field
+
+from monitor.drift.thresholds import Line
+
+_MAX_LINES = 4
+
+# Recovery is declared by mistake about once in exp(9) tries, so that an alert does not flap.
+_RECOVERY_NATS = 9
+_LEAST_VARIANCE = 0.04
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """The scores since a fall's estimated onset."""
+
+    count: int
+    mean: float
+    onset: float | None
+
+
+@dataclass(slots=True)
+class Cusum:
+    """Sums of how far scores lie under each line's level, never below 0."""
+
+    sums: list[float] = field(default_factory=lambda: [0.0] * _MAX_LINES)
+    # The step and the time at which each sum last left 0.
+    starts: list[tuple[int, float | None]] = field(default_factory=lambda: [(0, None)] * _MAX_LINES)
+    steps: int = 0
+
+    def add(self, score: float, time: float | None, lines: tuple[Line, ...]) -> bool:
+        """Whether a sum stands at its limit or above."""
+        sums = self.sums
+        crossed = False
+        for index, (level, limit) in enumerate(lines):
+            total = sums[index]
+            if not total:
+                if score >= level:
+                    break  # Levels descend, so the later sums are 0 and stay so too.
+                self.starts[index] = (self.steps, time)
+            total += level - score
+            if total >= limit:
+                crossed = True
+            sums[index] = total if total > 0 else 0.0
+        self.steps += 1
+        return crossed
+
+    def run(self, lines: tuple[Line, ...]) -> Run | None:
+        """The scores that carried a sum over its limit, if any have."""
+        over = [(self.sums[index] / limit, index) for index, (_, limit) in enumerate(lines)]
+        share, index = max(over, default=(0, 0))
+        if share < 1:
+            return None
+        step, time = self.starts[index]
+        count = self.steps - step
+        return Run(count, max(0.0, lines[index][0] - self.sums[index] / count), time)
+
+
+@dataclass(slots=True)
+class Breach:
+    """A fall that has fired, of the whole service or one segment, until it has recovered."""
+
+    baseline: float
+    variance: float
+    tolerance: float
+    onset: float | None
+    count: int
+    total: float
+    segment: str | None = None
+    # The recovery's own sum, and the scores in it.
+    rise: float = 0
+    rise_count: int = 0
+    rise_total: float = 0
+    rise_level: float = 0
+    rise_limit: float = 0
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+    @property
+    def is_recovering(self) -> bool:
+        return self.rise > self.rise_limit / 3
+
+    def add(self, score: float) -> bool:
+        """Whether the scores have recovered."""
+        if not self.rise:
+            self._aim()
+        self.count += 1
+        self.total += score
+        self.rise = max(0.0, self.rise + score - self.rise_level)
+        self.rise_count += 1
+        self.rise_total += score
+        return self.rise >= self.rise_limit
+
+    def _aim(self) -> None:
+        """Put the level between the baseline and the fall. A deep fall is easy to tell from it."""
+        fall = max(self.baseline - self.mean, 1.2 * self.tolerance)
+        variance = max(self.variance, _LEAST_VARIANCE)
+        unit = max(self.tolerance, variance**0.5 / 4)
+        allowance = min(max(0.4 * fall, 0.5 * self.tolerance), 0.8 * unit)
+        gap = min(fall, 1.6 * unit) - allowance
+        self.rise_level = self.baseline - allowance
+        self.rise_limit = max(_RECOVERY_NATS * variance / (2 * gap), 30 * allowance)
+        self.rise_count, self.rise_total = 0, 0

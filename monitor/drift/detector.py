@@ -1,0 +1,149 @@
+"""The drift detector of one service. `serve` and `backtest` both run it."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from monitor.drift.alarms import Alarm, Cause, Diagnosis
+from monitor.drift.observations import Observation, label_of
+from monitor.drift.sessions import SessionGate
+from monitor.drift.settings import DriftSettings
+from monitor.drift.stages import find_stage
+from monitor.drift.state import ServiceState
+from monitor.drift.suspects import Suspect, Window
+from monitor.drift.watch import Turn, Watch, WatchState
+
+HISTORY = 2000  # How many recent answers, and how many votes, a diagnosis looks at.
+
+# Scores in a row from a former scorer that mean a rollback, and not a replica that lags.
+_ROLLBACK_SCORES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """An alarm fired, went from a ticket to a page, or resolved. Read it before the next score."""
+
+    signal: str
+    state: Turn
+    alarm: Alarm
+
+
+class Detector:
+    def __init__(self, settings: DriftSettings, state: ServiceState | None = None) -> None:
+        self.state = state or ServiceState()
+        self.settings = settings
+        self.has_diagnosed = False
+        self._watches: dict[str, Watch] = {}
+        self._answers: deque[Observation] = deque(maxlen=HISTORY)
+        self._votes: deque[Observation] = deque(maxlen=HISTORY)
+        self._release_prefixes = tuple(f"{label}=" for label in settings.drift_release_labels)
+
+    def observe(self, observation: Observation) -> list[Change]:
+        """Take the next answer or vote, in the order of admission."""
+        state, levels = self.state, observation.levels
+        is_vote = "satisfaction" in levels
+        if not levels or not (is_vote or self._is_comparable(observation.fingerprint)):
+            return []
+        counts = (state.votes if is_vote else state.answers).admits(observation.session_id)
+        if counts and not observation.backfill:
+            (self._votes if is_vote else self._answers).append(observation)
+        prefixes = self._release_prefixes
+        releases = [segment for segment in observation.segments if segment.startswith(prefixes)]
+        changes = []
+        for signal, score in levels.items():
+            watch = self._watches.get(signal) or self.watch(signal)
+            if growth := watch.state.baseline.growth:
+                growth.rows += 1
+            if counts and (turn := watch.add(score, observation, releases)):
+                alarm = watch.state.alarm or watch.ended
+                assert alarm is not None
+                changes.append(Change(signal, turn, alarm))
+        if observation.embedding is not None and counts and self._is_learning_questions():
+            state.questions.add(observation.embedding)
+        return changes
+
+    def watch(self, signal: str) -> Watch:
+        if signal not in self._watches:
+            state = self.state.watches.setdefault(signal, WatchState())
+            self._watches[signal] = Watch(signal, state, self.settings, self._diagnose)
+        return self._watches[signal]
+
+    def recall(self, earlier: Iterable[Observation]) -> None:
+        """Give a detector that was loaded from its state the rows that came before, in order."""
+        gates = {True: SessionGate(), False: SessionGate()}
+        for row in earlier:
+            is_comparable = row.is_vote or row.fingerprint in (None, self.state.fingerprint)
+            if row.levels and is_comparable and gates[row.is_vote].admits(row.session_id):
+                (self._votes if row.is_vote else self._answers).append(row)
+
+    def has_new_scorer(self, fingerprint: str | None) -> bool:
+        """Whether a score with this fingerprint means that the baselines must be made again."""
+        state = self.state
+        if fingerprint is None or state.fingerprint in (None, fingerprint):
+            return False
+        is_former = fingerprint in state.former_fingerprints
+        return not is_former or state.foreign_scores >= _ROLLBACK_SCORES
+
+    def _is_comparable(self, fingerprint: str | None) -> bool:
+        state = self.state
+        if state.fingerprint is None:
+            state.fingerprint = fingerprint
+        if fingerprint is None or fingerprint == state.fingerprint:
+            state.foreign_scores = 0
+            return True
+        state.foreign_scores += 1
+        return False
+
+    def _is_learning_questions(self) -> bool:
+        watches = self.state.watches
+        if any(watch.alarm for watch in watches.values()):
+            return False
+        # A baseline from a file or a report comes without questions.
+        return self.state.questions.count < self.settings.drift_baseline_scores // 5 or any(
+            watch.baseline.growth for name, watch in watches.items() if name == "faithfulness"
+        )
+
+    def _diagnose(self, signal: str, count: int, within: str | None, again: bool) -> Diagnosis:
+        self.has_diagnosed = True
+        history = list(self._votes if signal == "satisfaction" else self._answers)
+        if not any(signal in row.levels and within in (None, *row.segments) for row in history):
+            return Diagnosis()
+        window = Window(signal, history, self.state.watches[signal].baseline, count, within)
+        cause, suspect = self._find_cause(window, self.settings.margin_of(signal), again)
+        if cause == "mix":
+            return Diagnosis(cause, suspect)
+
+        rows = self._answers_since(window.rows[window.start])
+        segment = suspect.segment if suspect else None
+        baselines = {name: watch.baseline for name, watch in self.state.watches.items()}
+        normal = {
+            name: (baseline.own_tally(segment) if segment else None) or baseline.profile.overall
+            for name, baseline in baselines.items()
+            if baseline.is_usable
+        }
+        # A release that came with the fall is a likelier cause than the questions.
+        is_release = segment is not None and label_of(segment) in self.settings.drift_release_labels
+        rows = [row for row in rows if segment is None or segment in row.segments]
+        stage, typical = find_stage(
+            signal, rows, normal, None if is_release else self.state.questions
+        )
+        return Diagnosis(cause, suspect, stage, typical)
+
+    def _find_cause(
+        self, window: Window, margin: float, again: bool
+    ) -> tuple[Cause, Suspect | None]:
+        # A ticket is looked at many times, so it takes more to overrule it.
+        if suspect := window.mix_shift(margin, doubt=3.5 if again else 2):
+            return "mix", suspect
+        if suspect := window.worst_segment(self.settings.drift_release_labels):
+            return "segment", suspect
+        overall_fall = window.normal.mean - float(window.scores[window.start :].mean())
+        if window.within and overall_fall < margin / 2:
+            return "segment", window.describe(window.within, window.start)
+        return "service", None
+
+    def _answers_since(self, first: Observation) -> list[Observation]:
+        answers = list(self._answers)
+        if first.is_vote:
+            return [row for row in answers if row.time and first.time and row.time >= first.time]
+        return answers[next(index for index, row in enumerate(answers) if row is first) :]

@@ -1,0 +1,54 @@
+"""All that the detector remembers of a service, and the form in which it is saved.
+
+A new field needs a default. Any other change needs a new `FORMAT`, and a reader for the old one.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import orjson
+from pydantic import TypeAdapter
+
+from monitor.drift.latency import LatencyState
+from monitor.drift.sessions import SessionGate
+from monitor.drift.stages import Questions
+from monitor.drift.watch import WatchState
+from monitor.errors import UserError
+
+FORMAT = 1
+
+T = TypeVar("T")
+
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
+
+
+@dataclass(slots=True)
+class ServiceState:
+    watches: dict[str, WatchState] = field(default_factory=dict)
+    latency: LatencyState = field(default_factory=LatencyState)
+    answers: SessionGate = field(default_factory=SessionGate)
+    votes: SessionGate = field(default_factory=SessionGate)
+    questions: Questions = field(default_factory=Questions)
+    fingerprint: str | None = None  # Of the scorer to which the baselines are bound.
+    former_fingerprints: list[str] = field(default_factory=list)
+    foreign_scores: int = 0  # Other scorers' scores since the last of its own.
+    is_rescoring: bool = False
+
+
+def dump(value: Any) -> bytes:
+    body = _adapter(type(value)).dump_json(value)
+    return b'{"format":%d,"body":%s}' % (FORMAT, body)
+
+
+def load(kind: type[T], saved: bytes) -> T:
+    document = orjson.loads(saved)
+    if document["format"] > FORMAT:
+        raise UserError("A newer rag-monitor saved this drift state. Upgrade rag-monitor.")
+    value: T = _adapter(kind).validate_python(document["body"])
+    return value
+
+
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    if kind not in _ADAPTERS:
+        _ADAPTERS[kind] = TypeAdapter(kind)
+    return _ADAPTERS[kind]

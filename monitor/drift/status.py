@@ -1,0 +1,180 @@
+"""A service's drift as people and Prometheus see it, in each signal's own units."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from monitor.drift.alarms import Alarm, Cause
+from monitor.drift.baseline import BaselineState, Origin
+from monitor.drift.detector import Detector
+from monitor.drift.latency import LatencyState, p95
+from monitor.drift.policy import Pace
+from monitor.drift.settings import DriftSettings
+from monitor.drift.signals import LATENCY, SIGNALS
+from monitor.drift.stages import Stage
+from monitor.drift.thresholds import expected_delay
+from monitor.drift.watch import Watch
+
+Severity = Literal["page", "ticket"]
+
+
+@dataclass(slots=True)
+class SuspectStatus:
+    label: str
+    value: str
+    before: float
+    after: float
+    count: int
+    share_before: float
+    share_after: float
+
+
+@dataclass(slots=True)
+class AlarmStatus:
+    severity: Severity
+    baseline: float
+    current: float
+    count: int
+    onset: float | None
+    fired_at: float | None
+    persisting_since: float | None  # When it became more than a shift in the mix.
+    cause: Cause
+    stage: Stage
+    suspect: SuspectStatus | None = None
+    typical_questions: list[str] = field(default_factory=list)
+
+    def is_paging(self, now: float, settings: DriftSettings) -> bool:
+        lasted = math.inf if self.persisting_since is None else max(0, now - self.persisting_since)
+        return self.severity == "page" and lasted >= settings.drift_persistence_seconds
+
+
+@dataclass(slots=True)
+class SignalStatus:
+    state: BaselineState
+    progress: float
+    origin: Origin
+    baseline: float | None
+    baseline_count: int
+    current: float | None
+    count: int
+    limit: float | None = None  # Drift is a lasting value beyond this.
+    improved: bool = False
+    alarm: AlarmStatus | None = None
+    detection_scores: float | None = None  # To detect a fall of twice the tolerance.
+    pace: Pace = field(default_factory=Pace)
+
+    def detection_seconds(self, now: float) -> float | None:
+        rate = self.pace.rate(now)
+        return self.detection_scores / rate if self.detection_scores and rate else None
+
+
+@dataclass(slots=True)
+class ServiceStatus:
+    signals: dict[str, SignalStatus] = field(default_factory=dict)
+    fingerprint: str | None = None
+    incident: str | None = None
+
+
+def iso_time(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def service_status(detector: Detector) -> ServiceStatus:
+    state, settings = detector.state, detector.settings
+    signals = {
+        name: _signal_status(detector.watch(name), settings)
+        for name in SIGNALS
+        if name in state.watches
+    }
+    if state.is_rescoring:
+        for name, status in signals.items():
+            if SIGNALS[name].from_scorer:
+                status.state = "rescoring"
+    if state.latency.count or state.latency.baseline.origin.created_at:
+        signals[LATENCY] = _latency_status(state.latency, settings)
+    return ServiceStatus(signals, state.fingerprint)
+
+
+def alarm_status(name: str, alarm: Alarm, settings: DriftSettings) -> AlarmStatus:
+    shown, breach, diagnosis = SIGNALS[name].shown, alarm.breach, alarm.diagnosis
+    status = AlarmStatus(
+        "page" if alarm.is_fall and name in settings.drift_page_signals else "ticket",
+        shown(breach.baseline),
+        shown(breach.mean),
+        breach.count,
+        breach.onset,
+        alarm.fired_at,
+        alarm.fall_since,
+        diagnosis.cause,
+        diagnosis.stage,
+        typical_questions=diagnosis.typical_questions,
+    )
+    if suspect := diagnosis.suspect:
+        label, _, value = suspect.segment.partition("=")
+        status.suspect = SuspectStatus(
+            label,
+            value,
+            shown(suspect.before),
+            shown(suspect.after),
+            suspect.count,
+            suspect.share_before,
+            suspect.share_after,
+        )
+    return status
+
+
+def _signal_status(watch: Watch, settings: DriftSettings) -> SignalStatus:
+    state, shown = watch.state, SIGNALS[watch.signal].shown
+    baseline, normal = state.baseline, state.baseline.profile.overall
+    status = SignalStatus(
+        baseline.state,
+        baseline.progress(settings),
+        baseline.origin,
+        shown(normal.mean) if baseline.is_usable else None,
+        normal.count,
+        shown(state.trend.mean) if state.trend.count else None,
+        state.trend.count,
+        improved=state.trend.improved,
+        pace=state.pace,
+    )
+    if baseline.is_usable:
+        tolerance = watch.demands(None).tolerance
+        status.limit = shown(max(0.0, normal.mean - tolerance))
+        delay = expected_delay(watch.lines(None), normal.mean - 2 * tolerance)
+        status.detection_scores = delay if math.isfinite(delay) else None
+    if state.alarm:
+        status.alarm = alarm_status(watch.signal, state.alarm, settings)
+        status.current, status.count = status.alarm.current, status.alarm.count
+    return status
+
+
+def _latency_status(latency: LatencyState, settings: DriftSettings) -> SignalStatus:
+    baseline = latency.baseline
+    state = baseline.state(settings)
+    normal = None if state == "learning" else p95(baseline.buckets)
+    status = SignalStatus(
+        state,
+        baseline.count / settings.drift_baseline_scores if normal is None else 1,
+        baseline.origin,
+        normal,
+        baseline.count,
+        latency.current,
+        latency.count,
+        None if normal is None else baseline.limit(settings),
+    )
+    if latency.fired_at is not None and normal is not None and latency.current is not None:
+        status.alarm = AlarmStatus(
+            "page" if LATENCY in settings.drift_page_signals else "ticket",
+            normal,
+            latency.current,
+            latency.count,
+            latency.onset,
+            latency.fired_at,
+            latency.fired_at,
+            "service",
+            "system",
+        )
+    return status
