@@ -1,0 +1,173 @@
+"""Ways in which a claim can use the contexts' own words and still say something else."""
+
+from itertools import combinations
+
+from monitor.scoring.evidence import Match
+from monitor.scoring.passages import Fact, Flag
+from monitor.scoring.text.quantities import Kind, Term
+from monitor.scoring.text.terms import stem
+from monitor.scoring.text.vocabulary import OPPOSITES
+
+_OPPOSITE_KEYS: dict[str, set[str]] = {}
+for _pair in OPPOSITES:
+    for _side, _other in (_pair, _pair[::-1]):
+        for _word in _side:
+            _OPPOSITE_KEYS.setdefault(stem(_word), set()).update(map(stem, _other))
+_NEGATIVE_PREFIXES = ("un", "in", "im", "dis", "non", "ir", "il")
+_STATES = frozenset(map(stem, ["available", "offered", "provided", "accepted", "allowed"]))
+
+
+def negation_flipped(match: Match) -> bool:
+    """One side denies a term that the other side only affirms."""
+    facts = [match.passages.facts[index] for index in match.chosen]
+    facts = [fact for fact in facts if fact.flag is None]
+    if not facts:
+        return False
+    claim = match.statement.reading
+    if claim.denied and not any(fact.reading.denied for fact in facts):
+        return any(key in fact.keys for key in claim.denied for fact in facts)
+    affirmed = {term.key for term in claim.terms}
+    affirmed -= {term.key for fact in facts for term in fact.reading.terms if not term.negated}
+    return not claim.denied and any(key in affirmed for key in facts[0].reading.denied)
+
+
+def opposite_used(match: Match) -> bool:
+    best = match.passages.facts[match.chosen[0]]
+    if bool(best.reading.denied) != bool(match.statement.reading.denied):
+        return False  # "Not more" agrees with "less".
+    own = {term.key for term in match.terms}
+    theirs = best.keys - own
+    for key in own - best.keys:
+        if not theirs.isdisjoint(_OPPOSITE_KEYS.get(key, ())):
+            return True
+        for prefix in _NEGATIVE_PREFIXES if len(key) > 3 else ():
+            if prefix + key in theirs or (key.startswith(prefix) and key[len(prefix) :] in theirs):
+                return True
+    return False
+
+
+def roles_swapped(match: Match) -> bool:
+    """Two terms have changed sides around a third, and the voice has not changed with them."""
+    best = match.passages.facts[match.chosen[0]]
+    own, theirs = match.statement.reading.sequence, best.reading.sequence
+    if best.is_field or ("by" in own) != ("by" in theirs):
+        return False
+    shared = [
+        (term, theirs.index(term.key))
+        for term in match.terms
+        if theirs.count(term.key) == 1 and own.count(term.key) == 1
+    ]
+    for (left, at_left), (right, at_right) in combinations(shared, 2):
+        if at_left > at_right and left.kind == right.kind != Kind.WORD:
+            between = own[own.index(left.key) + 1 : own.index(right.key)]
+            between_there = theirs[at_right + 1 : at_left]
+            pivots = set(between) & set(between_there) - {"and", "or", "the", "a", "of", "is"}
+            names = {term.key for term, _ in shared if term.kind != Kind.WORD}
+            if pivots - names and len(between) <= 6 and "and" not in between:
+                return True
+    return False
+
+
+def substitutions(match: Match) -> tuple[float, float]:
+    """Where the evidence has another term in the same slot: for words, and for entities."""
+    own = ["", *match.statement.reading.sequence, ""]
+    facts = [match.passages.facts[index] for index in match.chosen]
+    strange = {
+        term.key: (term, row)
+        for row, term in enumerate(match.terms)
+        if not term.loose and set(match.chosen).isdisjoint(match.holders[row])
+    }
+    word = entity = 0.0
+    for fact in facts if strange else ():
+        theirs = ["", *fact.reading.sequence, ""]
+        kinds = {term.key: term.kind for term in fact.reading.terms if term.key not in own}
+        slots = {
+            (theirs[i - 1], theirs[i + 1]): kinds[key]
+            for i, key in enumerate(theirs)
+            if key in kinds
+        }
+        for i, key in enumerate(own):
+            if key in strange and (own[i - 1], own[i + 1]) in slots:
+                term, row = strange[key]
+                if term.kind == Kind.WORD:
+                    word = max(word, float(match.weights[row]))
+                elif term.kind == slots[own[i - 1], own[i + 1]]:
+                    entity = 1.0
+    return word, entity
+
+
+def number_displaced(match: Match) -> float:
+    """How much better the words around a number fit a fact that gives another number."""
+    worst = 0.0
+    facts = match.passages.facts
+    for row, term in enumerate(match.terms):
+        if term.kind <= Kind.NAME or term.loose:
+            continue
+        around = match.weights.copy()
+        for other, neighbour in enumerate(match.terms):
+            around[other] *= (neighbour.kind <= Kind.NAME) / (3 + abs(other - row))
+        if not around.any():
+            continue
+        fits = around @ match.closeness / around.sum()
+        held = max((fits[index] for index in match.holders[row]), default=0.0)
+        for index in fits.argsort()[-3:]:
+            if any(_comparable(term, other) for other in facts[index].reading.terms):
+                worst = max(worst, float(fits[index] - held))
+    return worst
+
+
+def _comparable(one: Term, other: Term) -> bool:
+    if one.unit and other.unit:
+        return one.unit.dimension == other.unit.dimension or one.key == other.key
+    return one.kind == other.kind and not other.loose
+
+
+def field_conflicts(match: Match) -> tuple[float, float, float, float]:
+    """Counts the fields that the claim names: wrong flags, nulls, wrong values, and right ones."""
+    if not match.passages.field_share:
+        return 0.0, 0.0, 0.0, 0.0
+    named = {term.key: term for term in match.terms}
+    for left, right in zip(match.terms, match.terms[1:], strict=False):
+        named.setdefault(stem(left.word + right.word), left)
+    for day in match.statement.reading.days:
+        named.setdefault(day, match.terms[0])
+    fields = [fact for fact in match.passages.facts if fact.label and _names(fact, named)]
+    if any(not fact.subject.isdisjoint(named) for fact in fields):
+        fit = max(len(fact.subject & named.keys()) for fact in fields)
+        fields = [f for f in fields if not f.subject or len(f.subject & named.keys()) == fit]
+
+    verdicts: dict[tuple[str, ...], set[str]] = {}
+    for fact in fields:
+        verdicts.setdefault(fact.label, set()).add(_compare(match, fact, named))
+    # Of several fields with one name, as in a list of records, any one may be meant.
+    found = ["right" if "right" in group else min(group) for group in verdicts.values()]
+    flag, null, value, right_count = (found.count(v) for v in ("flag", "null", "value", "right"))
+    return min(flag, 2), min(null, 2), min(value, 2), min(right_count, 4)
+
+
+def _names(fact: Fact, named: dict[str, Term]) -> bool:
+    hits = sum(key in named for key in fact.label)
+    return hits == len(fact.label) or (2 * hits >= len(fact.label) and fact.label[-1] in named)
+
+
+def _compare(match: Match, fact: Fact, named: dict[str, Term]) -> str:
+    if fact.flag is Flag.NULL:
+        return "null"
+    if fact.flag is not None:
+        term = named[fact.label[-1]]
+        return "flag" if _is_denied(match, term) == (fact.flag is Flag.TRUE) else "right"
+    stated = [t for t in match.terms if not t.loose and any(_comparable(t, v) for v in fact.values)]
+    if not stated:
+        return "unstated"
+    keys = {key for term in stated for key in (term.key, *term.aliases)}
+    agreeing = sum(not keys.isdisjoint((value.key, *value.aliases)) for value in fact.values)
+    return "right" if agreeing >= min(len(fact.values), len(stated)) else "value"
+
+
+def _is_denied(match: Match, term: Term) -> bool:
+    """Negation reaches forward, and in "parking is not available" also back."""
+    if term.negated:
+        return True
+    later = (t for t in match.terms if t.start > term.start and t.clause == term.clause)
+    state = next((other for other in later if other.negated or other.key in _STATES), None)
+    return state is not None and state.negated and state.key in _STATES

@@ -1,0 +1,165 @@
+"""Matches a claim's terms to the contexts, and picks the few facts that cover it best."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.scoring.models.runner import Vector
+from monitor.scoring.models.word_vectors import WordVectors
+from monitor.scoring.passages import Fact, Passages
+from monitor.scoring.results import Evidence
+from monitor.scoring.text.claims import Statement
+from monitor.scoring.text.quantities import Kind, Term
+from monitor.scoring.text.terms import stem
+from monitor.scoring.text.vocabulary import CONNECTIVES, words
+
+_CONNECTIVE_KEYS = frozenset(map(stem, CONNECTIVES))
+_POINTS_BACK = words("it its he his she her they their this these that those")
+_SIMILAR = 0.3  # Word vectors closer than this are of related words.
+_MOST_FACTS = 6
+_MOST_WORDS = 75
+_LEAST_GAIN = 0.05
+
+
+@dataclass(slots=True)
+class Match:
+    """How one claim lies against the contexts. Arrays have a row for each term."""
+
+    statement: Statement
+    passages: Passages
+    terms: list[Term]
+    weights: Vector  # How much each term says.
+    holders: list[list[int]]  # The facts that hold each term.
+    closeness: Vector  # Terms by facts: 1 where the fact holds the term, less for a related word.
+    nearest: Vector  # The cosine to the closest word anywhere.
+    chosen: list[int]  # The evidence, best first.
+
+    def premise(self) -> str:
+        texts = (self.passages.facts[index].text for index in sorted(self.chosen))
+        return " ".join(text if text[-1] in '.!?:;"”。' else f"{text}." for text in texts)
+
+    def evidence(self) -> tuple[Evidence, ...]:
+        facts, contexts = self.passages.facts, self.passages.context_of
+        return tuple(Evidence(contexts[i], facts[i].start, facts[i].end) for i in self.chosen)
+
+
+class Matcher:
+    def __init__(self, passages: Passages, vectors: WordVectors, topic: frozenset[str]) -> None:
+        """`topic` holds the question's keys. It breaks ties between facts, and proves nothing."""
+        self._passages = passages
+        self._vectors = vectors
+        self._keys = list(passages.words)
+        self._matrix = vectors.matrix(list(passages.words.values()))
+        self._prior = np.array(
+            [
+                0.01 * len(topic & fact.keys) / max(len(topic), 1) - 1e-4 * len(fact.keys)
+                for fact in passages.facts
+            ],
+            dtype=np.float32,
+        )
+
+    def match(self, statement: Statement) -> Match:
+        passages = self._passages
+        terms = statement.reading.terms
+        holders = [passages.find(term) or passages.find_unrounded(term) for term in terms]
+        self._join_compounds(terms, holders)
+        self._drop_stray_numbers(terms, holders)
+        closeness = np.zeros((len(terms), len(passages.facts)), dtype=np.float32)
+        nearest = np.zeros(len(terms), dtype=np.float32)
+        spelled = [term.word for term in terms]
+        if self._keys:
+            cosines = self._vectors.matrix(spelled) @ self._matrix.T
+            cosines[[term.kind > Kind.NAME and not term.loose for term in terms]] = 0
+            nearest = cosines.max(axis=1)
+            for row, column in np.argwhere(cosines > _SIMILAR).tolist():
+                cosine = min(cosines[row, column], 0.9)
+                for index in passages.holders[self._keys[column]]:
+                    closeness[row, index] = max(closeness[row, index], cosine)
+        for row, found in enumerate(holders):
+            if found:
+                closeness[row, found] = nearest[row] = 1
+        weights = self._vectors.rarities(spelled)
+        for row, term in enumerate(terms):
+            if term.loose or (term.key in _CONNECTIVE_KEYS and term.kind == Kind.WORD):
+                weights[row] = 0.15
+            elif term.kind > Kind.NAME:
+                weights[row] = 1
+        chosen = self._choose(terms, weights, holders, closeness)
+        return Match(statement, passages, terms, weights, holders, closeness, nearest, chosen)
+
+    def _join_compounds(self, terms: list[Term], holders: list[list[int]]) -> None:
+        for row in range(1, len(terms)):
+            if terms[row].start - terms[row - 1].end == 1 and not (
+                holders[row - 1] and holders[row]
+            ):
+                joined = self._passages.holders.get(stem(terms[row - 1].word + terms[row].word))
+                if joined:
+                    holders[row - 1] = holders[row] = joined
+
+    def _drop_stray_numbers(self, terms: list[Term], holders: list[list[int]]) -> None:
+        """An amount such as "9 years" is not in "route 9", unless more ties the two together."""
+        keys = {term.key for term in terms if term.kind <= Kind.NAME}
+        for row, term in enumerate(terms):
+            if term.unit:
+                holders[row] = [
+                    index
+                    for index in holders[row]
+                    if (fact := self._passages.facts[index]).is_field
+                    or not keys.isdisjoint(fact.keys)
+                    or any(other.unit for other in fact.reading.terms)
+                ]
+
+    def _choose(
+        self, terms: list[Term], weights: Vector, holders: list[list[int]], closeness: Vector
+    ) -> list[int]:
+        facts = self._passages.facts
+        # A term found everywhere tells little of where to look. Nor does a number, which may be
+        # the very thing that is wrong.
+        worth = weights * np.array(
+            [
+                (0.6 if term.kind > Kind.NAME else 1) / (1 + 0.3 * math.log(max(len(found), 1)))
+                for term, found in zip(terms, holders, strict=True)
+            ],
+            dtype=np.float32,
+        )
+        worth /= worth.sum()
+        lacking = closeness
+        prior = self._prior.copy()
+        chosen: list[int] = []
+        length = 0
+        while len(chosen) < _MOST_FACTS and length < _MOST_WORDS:
+            gains = worth @ lacking
+            best = int((gains + prior).argmax())
+            size = len(facts[best].reading.sequence)
+            is_worthless = gains[best] < _LEAST_GAIN or prior[best] == -np.inf
+            if chosen and (is_worthless or length + size > _MOST_WORDS + 15):
+                break
+            chosen.append(best)
+            length += size
+            lacking = np.maximum(lacking - lacking[:, best, None], 0)
+            prior[max(best - 1, 0) : best + 2] += 0.02  # Neighbours belong together.
+            prior[best] = -np.inf
+            if facts[best].subject:
+                prior[self._other_rows(facts[best], terms)] = -np.inf
+        first, contexts = chosen[0], self._passages.context_of
+        if (
+            first > 0
+            and first - 1 not in chosen
+            and length < _MOST_WORDS - 15
+            and contexts[first - 1] == contexts[first]
+            and facts[first].reading.sequence[0] in _POINTS_BACK
+        ):
+            chosen.append(first - 1)
+        return chosen
+
+    def _other_rows(self, field: Fact, terms: list[Term]) -> list[int]:
+        """The same field of things that the claim does not speak of."""
+        keys = {term.key for term in terms}
+        if keys.isdisjoint(field.subject):
+            return []
+        return [
+            index
+            for index, other in enumerate(self._passages.facts)
+            if other.label == field.label and keys.isdisjoint(other.subject - field.subject)
+        ]

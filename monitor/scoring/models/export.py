@@ -1,0 +1,115 @@
+"""Exports one model to ONNX with int8 weights.
+
+This runs as a process of its own, so that the process that scores never holds PyTorch.
+"""
+
+import json
+import sys
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from types import MethodType
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from onnxruntime.quantization import quantize_dynamic
+
+from monitor.scoring.models.catalog import Model
+from monitor.scoring.models.network import Network
+
+
+def export(model: Model, folder: Path) -> None:
+    network = Network(model)
+    traced, folded = folder / "traced.onnx", folder / "folded.onnx"
+    check = _inputs(network, "Another text checks the export, at another length. " * 15)
+    with torch.no_grad():
+        expected = network(*check.values())[0].numpy()
+    _narrow_relative_attention(network)
+
+    sample = _inputs(network, "The sample that is traced.")
+    with torch.no_grad():
+        outputs = ["output", "states"][: len(network(*sample.values()))]
+    torch.onnx.export(
+        network,
+        tuple(sample.values()),
+        str(traced),
+        dynamo=False,
+        opset_version=17,
+        input_names=list(sample),
+        output_names=outputs,
+        dynamic_axes={name: {1: "tokens"} for name in [*sample, *outputs[1:]]},
+    )
+
+    # Constants are folded first: once quantised, they would be computed again for every input.
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(folded)
+    session = onnxruntime.InferenceSession(str(traced), options)
+    feed = {given.name: check[given.name].numpy() for given in session.get_inputs()}
+    if not np.allclose(session.run(None, feed)[0], expected, atol=0.01):
+        raise ValueError("its ONNX export gives other results; set `model_runtime` to `torch`")
+    del session
+
+    # Seven-bit weights, because eight overflow on processors without VNNI.
+    quantize_dynamic(
+        folded,
+        folder / "model.onnx",
+        op_types_to_quantize=["MatMul"],
+        per_channel=True,
+        reduce_range=True,
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
+    traced.unlink()
+    folded.unlink()
+    network.tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "description.json").write_text(json.dumps(asdict(network.description)))
+
+
+def _inputs(network: Network, text: str) -> dict[str, Any]:
+    network.tokenizer.no_padding()
+    network.tokenizer.enable_truncation(network.description.max_tokens)
+    encoding = network.tokenizer.encode(text, None if network.role == "embedding" else "And more.")
+    return {"ids": torch.tensor([encoding.ids]), "types": torch.tensor([encoding.type_ids])}
+
+
+def _narrow_relative_attention(network: Network) -> None:
+    for module in network.modules():
+        if (
+            type(module).__name__ == "DisentangledSelfAttention"
+            and getattr(module, "share_att_key", False)
+            and set(module.pos_att_type) == {"c2p", "p2c"}
+        ):
+            module.disentangled_attention_bias = MethodType(_relative_bias, module)
+
+
+def _relative_bias(
+    self: Any, query: Any, key: Any, distance: Any, embeddings: Any, scale_factor: int
+) -> Any:
+    """DeBERTa's position scores for one input, over only the distances that occur in it.
+
+    The stock code scores every token against all 512 distances and then picks a few.
+    """
+    span, heads = self.pos_ebd_size, self.num_attention_heads
+    reach = torch.clamp(torch.onnx.operators.shape_as_tensor(query)[1], max=span)
+    scale = (self.attention_head_size * scale_factor) ** -0.5
+
+    def against(tokens: Any, projection: Any, sign: int) -> Any:
+        table = (projection(embeddings[: 2 * span]) * scale).view(2 * span, heads, -1)
+        scores = tokens @ table.permute(1, 2, 0)[:, :, span - reach : span + reach]
+        index = torch.minimum(torch.clamp(sign * distance + reach, min=0), 2 * reach - 1)
+        return torch.gather(scores, 2, index.expand(heads, -1, -1))
+
+    return against(query, self.key_proj, 1) + against(key, self.query_proj, -1).transpose(1, 2)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    destination = Path(sys.argv[2])
+    try:
+        export(Model(**json.loads(sys.argv[1])), destination)
+    except Exception as error:
+        (destination / "error.txt").write_text(str(error) or type(error).__name__, "utf-8")
+        sys.exit(1)

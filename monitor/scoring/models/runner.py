@@ -1,0 +1,27 @@
+"""The interface between tokenised text and whatever runs a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+Vector = NDArray[np.float32]
+RawOutput = list[Vector]  # The logits or the embedding, then the tokens' states if there are any.
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    labels: list[str]
+    max_tokens: int
+
+
+class Runner(Protocol):
+    tokenizer: Tokenizer
+    description: Description
+
+    def run(self, encodings: Sequence[Encoding]) -> list[RawOutput]:
+        """One output for each input, in order. No input is longer than `max_tokens`."""
+        ...

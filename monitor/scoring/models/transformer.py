@@ -1,0 +1,99 @@
+"""A transformer that takes text of any length."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+from tokenizers import Encoding
+
+from monitor.errors import UserError
+from monitor.scoring.models.catalog import Model, cannot_load
+from monitor.scoring.models.runner import Runner, Vector
+from monitor.scoring.models.threads import cpu_limit
+from monitor.scoring.settings import ScoringSettings
+
+Input = str | tuple[str, str]
+
+_AT_ONCE = 64  # Bounds the memory that token states take.
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    values: Vector  # The logits, or the embedding.
+    states: Vector | None = None  # For NLI, a row for each token of the second text.
+
+
+class Transformer:
+    def __init__(self, model: Model, settings: ScoringSettings, pool: Executor) -> None:
+        self.identity = model.identity
+        self.name = model.name
+        self._runner = _open(model, settings, pool)
+        self.labels = self._runner.description.labels
+        self._runner.tokenizer.no_truncation()
+        self._runner.tokenizer.no_padding()
+
+    def run(self, inputs: Sequence[Input]) -> Iterator[Output]:
+        """An input too long for the model is run in pieces, whose outputs are averaged."""
+        for start in range(0, len(inputs), _AT_ONCE):
+            pieces = [self._encode(given) for given in inputs[start : start + _AT_ONCE]]
+            raw = iter(self._runner.run([piece for group in pieces for piece in group]))
+            for group in pieces:
+                outputs = [(piece, next(raw)) for piece in group]
+                states = [
+                    output[1][[i for i, text in enumerate(piece.sequence_ids) if text == 1]]
+                    for piece, output in outputs
+                    if len(output) > 1
+                ]
+                yield Output(
+                    np.mean([output[0] for _, output in outputs], axis=0),
+                    np.concatenate(states) if states else None,
+                )
+
+    def _encode(self, given: Input) -> list[Encoding]:
+        texts = [given] if isinstance(given, str) else list(given)
+        encoding = self._runner.tokenizer.encode(*texts)
+        if len(encoding) <= self._runner.description.max_tokens:
+            return [encoding]
+        if isinstance(given, str):
+            halves: list[Input] = [*_halves(given)]
+        elif len(given[0]) > len(given[1]):
+            halves = [(half, given[1]) for half in _halves(given[0])]
+        else:
+            halves = [(given[0], half) for half in _halves(given[1])]
+        return [piece for half in halves for piece in self._encode(half)]
+
+
+def _halves(text: str) -> tuple[str, str]:
+    middle = len(text) // 2
+    space = text.rfind(" ", middle // 2 + 1, middle)
+    cut = space if space > 0 else middle
+    return text[:cut], text[cut:]
+
+
+def uses_onnx(settings: ScoringSettings) -> bool:
+    return settings.device == "cpu" and settings.model_runtime == "onnx"
+
+
+def _open(model: Model, settings: ScoringSettings, pool: Executor) -> Runner:
+    if uses_onnx(settings):
+        from monitor.scoring.models.onnx_runner import OnnxRunner
+
+        return OnnxRunner(model, settings.model_cache, pool)
+
+    import torch
+
+    from monitor.scoring.models.network import Network
+
+    try:
+        torch.zeros(1, device=settings.device)
+    except (AssertionError, RuntimeError):
+        raise UserError(
+            f"PyTorch cannot use the device `{settings.device}` here. "
+            "Set `device` to `cpu`, or install a build of PyTorch and a driver for that device."
+        ) from None
+    torch.set_num_threads(settings.scoring_threads or cpu_limit())
+    try:
+        return Network(model, settings.device)
+    except Exception as error:  # The loaders raise a dozen unrelated types.
+        raise cannot_load(model.role, model.name, error) from None

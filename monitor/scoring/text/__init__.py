@@ -1,0 +1,1 @@
+"""Reading text without a model: sentences, claims, words, numbers and structure."""

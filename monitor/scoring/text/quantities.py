@@ -1,0 +1,224 @@
+"""Numbers, amounts, times and dates, however they are written."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from monitor.scoring.text.units import UNITS, Unit
+from monitor.scoring.text.vocabulary import MONTHS
+
+
+class Kind(IntEnum):
+    WORD = 0
+    NAME = 1
+    NUMBER = 2
+    TIME = 3
+    DATE = 4
+
+
+@dataclass(slots=True)
+class Term:
+    """A word that carries meaning, or a whole number, time or date."""
+
+    key: str  # Equal for equal meanings: a stem, or a normalised value.
+    word: str
+    kind: Kind
+    start: int
+    end: int
+    aliases: tuple[str, ...] = ()  # Other keys that it may stand for.
+    value: float = 0.0
+    unit: Unit | None = None
+    loose: bool = False  # The "one" of "one of them", or the "a" of "a day": maybe no number.
+    negated: bool = False
+    clause: int = 0
+
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: n for n, word in enumerate(_SMALL.split())}
+_VALUES |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
+_SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6}
+_SCALES |= {"crore": 1e7, "billion": 1e9, "trillion": 1e12}
+_SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+_LOOSE = {word: n + 1.0 for n, word in enumerate(_ORDINALS.split())}
+_LOOSE |= {"a": 1, "an": 1, "one": 1, "single": 1, "once": 1, "twice": 2, "half": 0.5}
+_MONTH_NUMBERS = {name[:size]: n + 1 for n, name in enumerate(MONTHS) for size in (3, 4, 9)}
+
+# The words, other than digits and currency signs, at which a quantity can start.
+TRIGGERS = frozenset([*_VALUES, *_LOOSE, *_MONTH_NUMBERS, "noon", "midnight", "usd", "eur", "gbp"])
+
+_MONTH = "|".join(sorted(_MONTH_NUMBERS, key=len, reverse=True))
+_WORD = "|".join(sorted(_VALUES, key=len, reverse=True))
+_SCALE = "|".join(_SCALES)
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])"
+_MERIDIEM = r"[ap]\.m\b\.?|[ap]m\b"
+_RANGE = r"\s?(?:[-–—]|to|and|or|until)\s?"
+
+_ISO_DATE = re.compile(r"(\d{4})[-/](0?[1-9]|1[0-2])[-/](\d\d?)(?:T|\b)")
+_SLASH_DATE = re.compile(rf"({_DAY})[/.]({_DAY})[/.](\d{{4}})\b")
+_NAMED_DATE = re.compile(
+    rf"(?:({_MONTH})\.? ({_DAY})(?:st|nd|rd|th)?|({_DAY})(?:st|nd|rd|th)? (?:of )?({_MONTH}))"
+    r"\b(?![:.,]\d|%)",
+    re.IGNORECASE,
+)
+_TIME = re.compile(
+    rf"(2[0-4]|[01]?\d)(?:(?::|\.(?=\d\d ?[ap]))([0-5]?\d)(?::\d\d)?)?(?!\d)"
+    rf"(?: ?({_MERIDIEM})|(?={_RANGE}\d\d?(?::\d\d)? ?({_MERIDIEM})))?",
+    re.IGNORECASE,
+)
+_DIGITS = r"\d{1,3}(?:,\d{3}){1,6}(?!\d)(?:\.\d{1,12})?|\d{1,15}(?:\.\d{1,12})?"
+_NUMBER = re.compile(
+    rf"(?:(?P<currency>[$€£¥₹]|usd|eur|gbp) ?)?(?:(?P<digits>{_DIGITS})(?!\d|\.\d)"
+    rf"(?:st\b|nd\b|rd\b|th\b|(?P<short>k|mn?|bn?)\b| (?P<scale>{_SCALE})\b)?"
+    rf"|(?P<words>(?:{_WORD}|a(?= (?:{_SCALE})\b))\b"
+    rf"(?:[ -](?:{_SCALE})\b(?:(?: and)? (?:{_WORD})\b)?|(?<=ty)[ -](?:{_WORD})\b){{0,6}}))",
+    re.IGNORECASE,
+)
+_UNIT = (
+    r"\+?[ -]?(?:(?:business|working|calendar|full|more|additional|extra|consecutive) )?"
+    r"(%|per cent|(?:°|º|degrees?) ?[cf](?:elsius|ahrenheit)?\b|[$€£](?!\d)|[^\W\d_]+\b)"
+)
+_OWN_UNIT = re.compile(_UNIT, re.IGNORECASE)
+_RANGE_UNIT = re.compile(rf"{_RANGE}(?:{_DIGITS}|{_WORD})(?: ({_SCALE}))?(?:{_UNIT})?", re.I)
+
+
+def read_quantity(text: str, start: int, word: str) -> list[Term]:
+    """The quantity that starts with this word, if any. A full date is a day and then a year."""
+    if word in ("noon", "midnight"):
+        key = "12:00" if word == "noon" else "00:00"
+        return [Term(key, word, Kind.TIME, start, start + len(word))]
+    if word[0].isdigit() or word in _MONTH_NUMBERS:
+        found = _date(text, start) or _time(text, start)
+        if found:
+            return found
+    return _number(text, start) or _loose_number(text, start, word)
+
+
+def number_key(value: float) -> str:
+    return f"{value:.15g}"
+
+
+def _date(text: str, start: int) -> list[Term]:
+    year, aliases = None, []
+    if match := _ISO_DATE.match(text, start):
+        year, month, day = map(int, match.groups())
+    elif match := _SLASH_DATE.match(text, start):
+        month, day, year = map(int, match.groups())
+        if month > 12:
+            month, day = day, month
+        if month > 12:
+            return []
+        aliases.append(f"{day:02}-{month:02}")  # Countries differ on the order.
+    elif match := _NAMED_DATE.match(text, start):
+        name = match[1] or match[4]
+        if name in ("may", "march", "mar"):
+            return []
+        month, day = _MONTH_NUMBERS[name.lower()], int(match[2] or match[3])
+    else:
+        return []
+    end = match.end()
+    terms = [Term(f"{month:02}-{day:02}", MONTHS[month - 1], Kind.DATE, start, end, (*aliases,))]
+    terms[0].value = day
+    if year is not None:
+        terms.append(Term(str(year), str(year), Kind.NUMBER, start, end, value=year))
+    return terms
+
+
+def _time(text: str, start: int) -> list[Term]:
+    match = _TIME.match(text, start)
+    if not match or not any(match.groups()[1:]):
+        return []
+    hour, minute = int(match[1]) % 24, int(match[2] or 0)
+    if match[3] and hour <= 12:
+        hour = hour % 12 + (12 if match[3][0] in "pP" else 0)
+    aliases: tuple[str, ...] = ()
+    if not match[3] and 0 < hour < 12 and match[1][0] != "0" and len(match[2] or "00") == 2:
+        aliases = (f"{hour + 12:02}:{minute:02}",)
+    return [Term(f"{hour:02}:{minute:02}", match[0], Kind.TIME, start, match.end(), aliases)]
+
+
+def _number(text: str, start: int) -> list[Term]:
+    match = _NUMBER.match(text, start)
+    if not match:
+        return []
+    end = match.end()
+    unit = UNITS.get((match["currency"] or "").lower())
+    if match["words"]:
+        value = _spelled(match["words"].lower())
+    else:
+        value = float(match["digits"].replace(",", ""))
+        value *= _SCALES.get((match["scale"] or "").lower(), 1)
+        if match["short"] == "m" and unit is None:
+            unit = UNITS["m"]
+        elif match["short"]:
+            value *= _SHORT_SCALES[match["short"].lower()]
+    if unit is None:
+        unit, end = _unit_after(text, end)
+    if end == match.end() and (shared := _RANGE_UNIT.match(text, end)):  # "5 to 7 days"
+        unit = unit or _unit_named(shared[2] or "")
+        if shared[1] and value < 1000:
+            value *= _SCALES[shared[1].lower()]
+    if end < len(text) and text[end].isalnum() and text[end].isascii():
+        return []  # A code, such as 4K60 or 2FA.
+    loose = match[0].lower() == "one" and unit is None and len(text) > 5
+    word = match[0].lower()
+    return [Term(number_key(value), word, Kind.NUMBER, start, end, (), value, unit, loose)]
+
+
+def _loose_number(text: str, start: int, word: str) -> list[Term]:
+    if word not in _LOOSE:
+        return []
+    unit, end = _unit_after(text, start + len(word))
+    if unit is None and word in ("a", "an"):
+        return []
+    value = _LOOSE[word]
+    return [Term(number_key(value), word, Kind.NUMBER, start, end, (), value, unit, loose=True)]
+
+
+def _unit_after(text: str, position: int) -> tuple[Unit | None, int]:
+    match = _OWN_UNIT.match(text, position)
+    unit = _unit_named(match[1]) if match else None
+    return (unit, match.end()) if match and unit else (None, position)
+
+
+def _unit_named(name: str) -> Unit | None:
+    name = name.lower()
+    if degrees := re.fullmatch(r"(?:°|º|degrees?) ?([cf])(?:elsius|ahrenheit)?", name):
+        name = "°" + degrees[1]
+    return UNITS.get(name.replace(" ", ""))
+
+
+def _spelled(text: str) -> float:
+    total = group = 0.0
+    for word in re.split(r"[ -]", text):
+        scale = _SCALES.get(word)
+        if scale is None:
+            group += _VALUES.get(word, word == "a")
+        elif scale < 1000:
+            group *= scale
+        else:
+            total, group = total + group * scale, 0.0
+    return total + group
+
+
+def same_amount(one: Term, other: Term) -> bool:
+    """Whether two numbers say the same, as "2 years" and "24 months" do."""
+    if one.unit is None or other.unit is None or one.unit == other.unit:
+        return one.key == other.key
+    first, second = one.value * one.unit.size, other.value * other.unit.size
+    return one.unit.dimension == other.unit.dimension and abs(first - second) <= 0.025 * second
+
+
+def rounds_to(exact: Term, rounded: Term) -> bool:
+    """Whether the second could be the first with fewer digits, as 4.2 million is of 4,183,000."""
+    if exact.unit and rounded.unit and exact.unit != rounded.unit:
+        return False
+    if 1500 <= rounded.value <= 2100 and rounded.unit is None:  # A year.
+        return False
+    digits = len(rounded.key.replace(".", "").strip("0"))
+    close = abs(exact.value - rounded.value) <= 0.05 * exact.value
+    return close and float(f"{exact.value:.{max(digits, 1)}g}") == rounded.value

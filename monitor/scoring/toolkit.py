@@ -1,0 +1,61 @@
+"""The models that a profile uses, each loaded when it is first needed."""
+
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+
+import numpy as np
+
+from monitor.scoring.models.catalog import ENGLISH, Model, Role, choose, locate
+from monitor.scoring.models.runner import Vector
+from monitor.scoring.models.threads import cpu_limit
+from monitor.scoring.models.transformer import Transformer, uses_onnx
+from monitor.scoring.models.word_vectors import WordVectors, unit_length
+from monitor.scoring.settings import ScoringSettings
+from monitor.scoring.text.terms import read
+
+_TRANSFORMER_ROLES: tuple[Role, ...] = ("nli", "relevancy", "answering", "embedding")
+
+
+class Toolkit:
+    def __init__(self, settings: ScoringSettings) -> None:
+        self.settings = settings
+        self._pool = ThreadPoolExecutor(settings.scoring_threads or cpu_limit(), "model")
+        self._loaded: dict[Role, Transformer] = {}
+        self._located: dict[Role, Model] = {}
+
+    @cached_property
+    def words(self) -> WordVectors:
+        return WordVectors(self._locate("word"))
+
+    def has(self, role: Role) -> bool:
+        return self.settings.profile != "fast" and choose(role, self.settings) is not None
+
+    def is_default(self, role: Role) -> bool:
+        return self.has(role) and self._locate(role).identity == ENGLISH[role]
+
+    def model(self, role: Role) -> Transformer:
+        if role not in self._loaded:
+            self._loaded[role] = Transformer(self._locate(role), self.settings, self._pool)
+        return self._loaded[role]
+
+    def load_all(self) -> str:
+        """Loads now whatever could fail to load later, and returns a digest of what it is."""
+        names = [self.words.identity]
+        for role in _TRANSFORMER_ROLES:
+            if self.has(role):
+                names += [self.model(role).identity, "int8" if uses_onnx(self.settings) else "fp32"]
+        return hashlib.sha256(" ".join(names).encode()).hexdigest()
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        """Unit vectors, whose dot product is the similarity. A text of any length is read whole."""
+        if self.has("embedding"):
+            return [unit_length(output.values) for output in self.model("embedding").run(texts)]
+        spelled = ([term.word for term in read(text).terms] or [text[:100]] for text in texts)
+        return [self.words.embed(words).astype(np.float32) for words in spelled]
+
+    def _locate(self, role: Role) -> Model:
+        if role not in self._located:
+            self._located[role] = locate(role, choose(role, self.settings) or ENGLISH[role])
+        return self._located[role]
