@@ -1,6 +1,7 @@
-"""Lengths of time as people write them: `90`, `15m`, `1h30m`, `7d`."""
+"""Time as people write it: lengths such as `90`, `15m`, `1h30m` and `7d`, and moments."""
 
 import re
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -27,6 +28,12 @@ def format_duration(seconds: float) -> str:
         if seconds and seconds % _UNITS[unit] == 0:
             return f"{seconds / _UNITS[unit]:g}{unit}"
     return f"{seconds:g}s"
+
+
+def format_time(timestamp: float) -> str:
+    """ISO 8601 in UTC, to the millisecond."""
+    moment = datetime.fromtimestamp(timestamp, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _from_text(value: Any) -> Any:

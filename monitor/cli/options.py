@@ -16,3 +16,6 @@ StoreOption = Annotated[
     str | None,
     typer.Option(metavar="PATH|URL", help="An SQLite file, or a postgresql:// URL."),
 ]
+KafkaOption = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Kafka's brokers, separated by commas.")
+]

@@ -18,7 +18,7 @@ class Decoder:
     """Every method raises `BadEventError`, and nothing else, whatever the input."""
 
     def __init__(self, settings: EventSettings) -> None:
-        self._max_size = int(settings.max_event_size)
+        self.max_size = int(settings.max_event_size)
         self._numbers_are_stars = settings.rating_scale == "stars"
         self._mapping = (
             FieldMapping(settings.mapping, settings.type_mapping)
@@ -27,8 +27,8 @@ class Decoder:
         )
 
     def parse(self, payload: bytes) -> Any:
-        if len(payload) > self._max_size:
-            cause = f"{len(payload):,} bytes is over `max_event_size` ({self._max_size:,})"
+        if len(payload) > self.max_size:
+            cause = f"{len(payload):,} bytes is over `max_event_size` ({self.max_size:,})"
             raise BadEventError(Reason.TOO_LARGE, cause)
         return parse_json(payload)
 

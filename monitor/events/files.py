@@ -53,3 +53,8 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 def _row(line: int, value: Any) -> Row:
     return Row(line, value) if isinstance(value, dict) else Row(line, {}, "not a JSON object")
+
+
+def count_rows(path: Path) -> int | None:
+    """For a progress bar. None where the file cannot be read twice."""
+    return sum(1 for _ in read_rows(path)) if path.is_file() else None

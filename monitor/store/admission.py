@@ -11,7 +11,6 @@ from monitor.events.joining import Gain, join, join_content, start
 from monitor.events.redaction import Redactor
 from monitor.events.sampling import rate_with_floor, sample_point, share_to_keep
 from monitor.events.schema import Content, Exchange
-from monitor.events.settings import EventSettings
 from monitor.scoring.results import Outcome
 from monitor.store import queue
 from monitor.store.dialects import Key
@@ -30,10 +29,6 @@ from monitor.store.traffic import recent_requests
 _NO_CONTENT = Content()
 
 
-class AdmissionSettings(EventSettings, StoreSettings):
-    """The two groups of settings that decide what happens to an event."""
-
-
 @dataclass
 class Admitted:
     gains: list[Gain] = field(default_factory=list)  # One for each event that was no redelivery.
@@ -45,7 +40,7 @@ class Admission:
     """One batch's pass through one transaction."""
 
     def __init__(
-        self, connection: sa.Connection, settings: AdmissionSettings, redactor: Redactor, now: float
+        self, connection: sa.Connection, settings: StoreSettings, redactor: Redactor, now: float
     ) -> None:
         self._connection = connection
         self._settings = settings

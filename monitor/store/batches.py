@@ -1,7 +1,7 @@
 """Writing one batch of events and rejects, all or nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
@@ -11,13 +11,14 @@ from monitor.events.redaction import Redactor
 from monitor.events.rejects import Reject
 from monitor.events.schema import Event, Exchange, Feedback
 from monitor.store import queue, traffic
-from monitor.store.admission import Admission, AdmissionSettings, Admitted
+from monitor.store.admission import Admission, Admitted
 from monitor.store.erasure import without_erased
 from monitor.store.rejects import record_rejects
+from monitor.store.settings import StoreSettings
 from monitor.store.votes import VoteChanges, record_votes, voted_down
 
-# Stage names are the producer's to choose, so a batch rolls up only its first few.
-_MAX_STAGES_A_BATCH = 200
+# From a service and the producer's name for a stage to one of a bounded number of names.
+StageLabel = Callable[[str, str], str]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Written:
 
 
 class BatchWriter:
-    def __init__(self, settings: AdmissionSettings) -> None:
+    def __init__(self, settings: StoreSettings, stage_label: StageLabel) -> None:
+        self._stage_label = stage_label
         self._settings = settings
         self.redactor = Redactor.create(settings.redact, settings.redact_patterns)
 
@@ -57,7 +59,8 @@ class BatchWriter:
         excerpt_redactor = self.redactor if settings.keep_text else None
         new_rejects = record_rejects(connection, rejects, excerpt_redactor, now)
         # Last, since every replica adds to the same few rows and holds them until it commits.
-        traffic.add_traffic(connection, _hourly_counts(admitted.gains, changes, labels, now))
+        counts = _hourly_counts(admitted.gains, changes, labels, self._stage_label, now)
+        traffic.add_traffic(connection, counts)
         duplicates = len(events) - len(admitted.gains) - len(changes.counted)
         return Written(admitted, changes.counted, new_rejects, duplicates, labels)
 
@@ -87,7 +90,7 @@ class BatchWriter:
 
 
 def _hourly_counts(
-    gains: Sequence[Gain], changes: VoteChanges, labels: Mapping[str, str], now: float
+    gains: Sequence[Gain], changes: VoteChanges, labels: Mapping[str, str], stage_label: StageLabel, now: float
 ) -> traffic.Counts:
     groups: dict[tuple[str, int], list[Gain]] = defaultdict(list)
     for gain in gains:
@@ -100,11 +103,12 @@ def _hourly_counts(
     for (service, hour), group in groups.items():
         counts[service, hour, "requests"] = sum([gain.is_first for gain in group])
         counts[service, hour, "errors"] = sum([gain.fails for gain in group])
-        for stage, seconds in list(latencies_by_stage(group).items())[:_MAX_STAGES_A_BATCH]:
+        for stage, seconds in latencies_by_stage(group).items():
+            stage = stage_label(service, stage)
             buckets = traffic.bucket_counts(seconds, traffic.LATENCY_BOUNDS)
             for bound, count in zip(traffic.LATENCY_BOUNDS, buckets, strict=True):
                 if count:
-                    counts[service, hour, traffic.latency_measure(stage, bound)] = count
+                    counts[service, hour, traffic.latency_measure(stage, bound)] += count
     for service, before, after in changes.replaced:
         for vote, change in ((before, -1), (after, 1)):
             if vote is not None:

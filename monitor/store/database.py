@@ -7,6 +7,7 @@ import sqlite3
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
@@ -24,6 +25,7 @@ Query = Callable[Concatenate[sa.Connection, P], T]
 # PostgreSQL's unique violation, serialisation failure and deadlock: another replica came first.
 _CONFLICTS = {"23505", "40001", "40P01"}
 _CONFLICT_TRIES = 8
+_DOWN_SECONDS = 7.0  # Longer than a failed connection and the pause before the next try.
 
 
 class StoreUnavailableError(UserError):
@@ -41,7 +43,8 @@ class Database:
         self.engine = create_engine(location)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.is_open = False
-        self.is_up = False  # Whether the latest write worked.
+        self.last_failure: str | None = None
+        self._down_until = 0.0
         self._writers = ThreadPoolExecutor(1 if self.is_sqlite else 3, "store-write")
         self._readers = ThreadPoolExecutor(4, "store-read")
 
@@ -53,6 +56,11 @@ class Database:
             raise UserError(f"There is no store at {database.name}. Name yours with --store.")
         database.open()
         return database
+
+    @property
+    def is_up(self) -> bool:
+        """A failure stands for a moment, since a full disk still takes writes that add nothing."""
+        return self.is_open and time.monotonic() >= self._down_until
 
     @property
     def name(self) -> str:
@@ -82,6 +90,15 @@ class Database:
         work = partial(self.read_now, query, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._readers, work)
 
+    async def scrub(self) -> None:
+        """Empty SQLite's write-ahead log, which still holds the pages of deleted text."""
+        if self.is_sqlite:
+            await asyncio.get_running_loop().run_in_executor(self._writers, self._checkpoint)
+
+    def _checkpoint(self) -> None:
+        with closing(self.engine.raw_connection()) as connection:
+            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def write_now(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         self._check_open()
         return self._run(lambda connection: query(connection, *args, **kwargs), writes=True)
@@ -99,6 +116,8 @@ class Database:
         while True:
             try:
                 return self._transact(work, writes)
+            except sa.exc.DataError as error:
+                raise ValueError(f"the store refused a value ({type(error.orig).__name__})") from None
             except (sa.exc.DBAPIError, sqlite3.Error, sa.exc.TimeoutError) as error:
                 cause = getattr(error, "orig", None) or error
                 tries += 1
@@ -106,20 +125,18 @@ class Database:
                 if is_conflict and tries < _CONFLICT_TRIES:
                     time.sleep(random.uniform(0, 0.02 * tries))
                     continue
-                if writes and not is_conflict:
-                    self.is_up = False
                 # Lines after the first can quote a row.
                 reason = " ".join(str(cause).partition("\n")[0].split())
-                raise StoreUnavailableError(f"Cannot use the store {self.name}: {reason}") from None
+                self.last_failure = f"Cannot use the store {self.name}: {reason}"
+                if not is_conflict:
+                    self._down_until = time.monotonic() + _DOWN_SECONDS
+                raise StoreUnavailableError(self.last_failure) from None
 
     def _transact(self, work: Callable[[sa.Connection], T], writes: bool) -> T:
         with self.engine.connect() as connection:
             connection.execution_options(**{WRITES: writes})
             with connection.begin():
-                result = work(connection)
-        if writes:
-            self.is_up = True
-        return result
+                return work(connection)
 
 
 def _create_private_file(path: Path) -> None:

@@ -36,7 +36,7 @@ def to_json(value: Any) -> str:
 
 
 def create_engine(location: str) -> sa.Engine:
-    """`location` is a file's path, a sqlite:/// URL or a postgresql:// URL. Nothing connects yet."""
+    """`location` is a path, a sqlite:/// URL or a postgresql:// URL. Nothing connects yet."""
     # Parameters are users' text, which must stay out of error messages.
     options = {
         "hide_parameters": True,

@@ -81,7 +81,7 @@ def backlog(connection: sa.Connection) -> dict[bool, int]:
     """Answers that wait for a scorer: fresh ones under False, backfill under True."""
     query = sa.select(evaluations.c.backfill, sa.func.count()).where(_WAITING)
     counts = connection.execute(query.group_by(evaluations.c.backfill))
-    return {False: 0, True: 0} | {is_backfill: count for is_backfill, count in counts}
+    return {False: 0, True: 0} | dict(counts.all())
 
 
 def request_review(connection: sa.Connection, keys: Collection[Key], now: float) -> list[Key]:
@@ -116,10 +116,7 @@ def take_lease(connection: sa.Connection, limit: int, now: float, until: float) 
         .with_for_update(skip_locked=True)
     ).all()
     # An answer from a batch that failed is tried alone, so that only the guilty one is blamed.
-    if rows and rows[0].attempts:
-        rows = rows[:1]
-    else:
-        rows = [row for row in rows if not row.attempts]
+    rows = rows[:1] if rows and rows[0].attempts else [row for row in rows if not row.attempts]
     token = secrets.token_hex(8)
     if rows:
         connection.execute(

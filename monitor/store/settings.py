@@ -1,11 +1,12 @@
 """Settings of the store: where it is, what it admits and how long it keeps it."""
 
-from pydantic import BaseModel, ByteSize, Field, SecretStr
+from pydantic import ByteSize, Field, SecretStr
 
 from monitor.durations import DAY, HOUR, MINUTE, Duration
+from monitor.events.settings import EventSettings
 
 
-class StoreSettings(BaseModel):
+class StoreSettings(EventSettings):
     store: SecretStr = Field(
         default=SecretStr("rag-monitor.db"),
         description="The path of an SQLite file, or a postgresql:// URL.",

@@ -89,7 +89,7 @@ def recent_requests(connection: sa.Connection, service: str, now: float) -> tupl
         traffic.c.hour.in_([hour - HOUR, hour]),
         traffic.c.measure == "requests",
     )
-    counts = {start: count for start, count in connection.execute(query)}
+    counts = dict(connection.execute(query).all())
     return counts.get(hour - HOUR, 0), counts.get(hour, 0)
 
 

@@ -1,0 +1,48 @@
+"""`rag-monitor replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ConfigOption, KafkaOption
+from monitor.errors import UserError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(replay)
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A file of events; - is standard input.")],
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="A running service's address.")
+    ] = None,
+    kafka: KafkaOption = None,
+    topic: Annotated[
+        str | None, typer.Option(metavar="T", help="The topic to write. Default: rag-events.")
+    ] = None,
+    rate: Annotated[
+        float | None, typer.Option(metavar="N", help="Events a second. Default: no limit.")
+    ] = None,
+    keep_timestamps: Annotated[
+        bool, typer.Option("--keep-timestamps", help="Send the file's times, not the present.")
+    ] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Send a file's events to a running service, over HTTP or through Kafka."""
+    import asyncio
+
+    from monitor.cli.replay_file import replay_file
+    from monitor.cli.senders import HttpSender, KafkaSender
+    from monitor.settings import load_settings
+    from monitor.telemetry import configure_logging
+
+    settings = load_settings(config, kafka=kafka, topic=topic and [topic])
+    if (url and kafka) or not (url or settings.kafka):
+        raise UserError("Give one of --url http://127.0.0.1:9724 and --kafka HOST:PORT.")
+    if rate is not None and not rate > 0:
+        raise UserError("--rate must be above 0.")
+    configure_logging("warning")
+    sender = HttpSender(url, settings) if url else KafkaSender(settings)
+    asyncio.run(replay_file(file, sender, settings, rate, keep_timestamps))

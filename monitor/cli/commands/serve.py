@@ -1,0 +1,64 @@
+"""`rag-monitor serve`."""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ConfigOption, KafkaOption, ProfileOption, StoreOption
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(serve)
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(help="The address. Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(help="The port. Default: 9724.")] = None,
+    store: StoreOption = None,
+    kafka: KafkaOption = None,
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="T", help="A topic to read; repeat for more. Default: rag-events."),
+    ] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="G", help="The consumer group. Default: rag-monitor.")
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="earliest|latest", help="Where a new group starts. Default: earliest."),
+    ] = None,
+    sample_rate: Annotated[
+        float | None, typer.Option(help="The share of answers to score. Default: 0.1.")
+    ] = None,
+    profile: ProfileOption = None,
+    role: Annotated[
+        str | None,
+        typer.Option(metavar="ingest|score|all", help="What this replica does. Default: all."),
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Run the service. Without --kafka, it takes events over HTTP only."""
+    from monitor.cli.running import run_until_signalled
+    from monitor.settings import load_settings
+
+    settings = load_settings(
+        config,
+        host=host,
+        port=port,
+        store=store,
+        kafka=kafka,
+        topic=topic or None,
+        group=group,
+        start_from=start_from,
+        sample_rate=sample_rate,
+        profile=profile,
+        role=role,
+    )
+
+    async def run() -> None:
+        from monitor.service import Service
+
+        async with Service(settings) as service:
+            await service.wait()
+
+    run_until_signalled(run, settings.log_level)

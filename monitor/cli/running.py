@@ -1,0 +1,50 @@
+"""Running a long-lived command: logs, traces, and a prompt end on SIGTERM or Ctrl-C."""
+
+import asyncio
+import os
+import signal
+import threading
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+import structlog
+
+from monitor.telemetry import configure_logging, configure_tracing
+
+log = structlog.get_logger(__name__)
+
+_DEADLINE_SECONDS = 9.0
+_FLUSH_SECONDS = 1.5
+
+
+def run_until_signalled(main: Callable[[], Coroutine[Any, Any, None]], log_level: str) -> None:
+    """Run `main`, and cancel it on a signal."""
+    configure_logging(log_level)
+    flush_spans = configure_tracing()
+    try:
+        asyncio.run(_cancel_on_signal(main))
+    finally:
+        flushing = threading.Thread(target=flush_spans, daemon=True)
+        flushing.start()
+        flushing.join(_FLUSH_SECONDS)
+
+
+async def _cancel_on_signal(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    task = asyncio.create_task(main())
+
+    def stop() -> None:
+        if task.cancelling():
+            return
+        log.info("Stopping.")
+        task.cancel()
+        # A thread that waits for a lost database cannot be cancelled. Leaving it is safe, since
+        # nothing is acknowledged before it is stored.
+        deadline = threading.Timer(_DEADLINE_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    with suppress(asyncio.CancelledError):
+        await task

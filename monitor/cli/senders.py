@@ -1,0 +1,130 @@
+"""The two ways to send events to a running service."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import aiohttp
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError, MessageSizeTooLargeError, UnknownTopicOrPartitionError
+
+from monitor.errors import UserError
+from monitor.settings import Settings
+from monitor.sources.kafka_clients import client_options, stop_client
+
+_TRIES = 30
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    line: int
+    key: str
+    payload: bytes
+
+
+class Sender(Protocol):
+    destination: str
+
+    async def __aenter__(self) -> Self: ...
+
+    async def __aexit__(self, *exception: object) -> None: ...
+
+    async def send(self, batch: Sequence[Outgoing]) -> dict[int, str]:
+        """Returns once the batch is acknowledged, with the cause for each index that was not."""
+        ...
+
+
+class HttpSender:
+    def __init__(self, url: str, settings: Settings) -> None:
+        base = url if "://" in url else f"http://{url}"
+        self.destination = base.rstrip("/").removesuffix("/v1/events") + "/v1/events"
+        self._headers = {"Content-Type": "application/x-ndjson"}
+        if settings.ingest_token is not None:
+            self._headers["Authorization"] = f"Bearer {settings.ingest_token.get_secret_value()}"
+
+    async def __aenter__(self) -> Self:
+        self._session = aiohttp.ClientSession(headers=self._headers)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._session.close()
+
+    async def send(self, batch: Sequence[Outgoing]) -> dict[int, str]:
+        body = b"\n".join(item.payload for item in batch)
+        for _ in range(_TRIES):
+            status, reply = await self._post(body)
+            if status != 503:
+                break
+            await asyncio.sleep(2)
+        if "rejected" not in reply:
+            cause = reply.get("error", "Is it a rag-monitor service?")
+            raise UserError(f"{self.destination} answered {status}. {cause}")
+        return {reject["index"]: reject["reason"] for reject in reply["rejected"]}
+
+    async def _post(self, body: bytes) -> tuple[int, dict[str, Any]]:
+        try:
+            async with self._session.post(self.destination, data=body) as response:
+                reply = await response.json() if response.content_type == "application/json" else {}
+                return response.status, reply if isinstance(reply, dict) else {}
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            raise UserError(
+                f"Cannot reach {self.destination} ({type(error).__name__}). "
+                "Start `rag-monitor serve`, or check --url."
+            ) from None
+
+
+class KafkaSender:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._topic = settings.topic[0]
+        self.destination = f"the topic {self._topic} at {settings.kafka}"
+
+    async def __aenter__(self) -> Self:
+        self._producer = AIOKafkaProducer(
+            **client_options(self._settings),
+            acks="all",
+            linger_ms=5,
+            max_batch_size=256 * 2**10,
+            max_request_size=int(self._settings.max_event_size),
+        )
+        try:
+            await self._producer.start()
+            await self._producer.partitions_for(self._topic)
+        except KafkaError as error:
+            await stop_client(self._producer)
+            raise self._explain(error) from None
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await stop_client(self._producer)
+
+    async def send(self, batch: Sequence[Outgoing]) -> dict[int, str]:
+        results = await asyncio.gather(
+            *[await self._start_sending(item) for item in batch], return_exceptions=True
+        )
+        refused = {}
+        for index, result in enumerate(results):
+            if isinstance(result, MessageSizeTooLargeError):
+                refused[index] = "too large for the topic; raise its max.message.bytes"
+            elif isinstance(result, BaseException):
+                raise self._explain(result)
+        return refused
+
+    async def _start_sending(self, item: Outgoing) -> asyncio.Future[Any]:
+        try:
+            sending: asyncio.Future[Any] = await self._producer.send(
+                self._topic, item.payload, key=item.key.encode()
+            )
+        except KafkaError as error:
+            sending = asyncio.Future()
+            sending.set_exception(error)
+        return sending
+
+    def _explain(self, error: BaseException) -> UserError:
+        if isinstance(error, UnknownTopicOrPartitionError):
+            return UserError(f"Kafka has no topic {self._topic}. Create it, or name one with --topic.")
+        return UserError(
+            f"Cannot send to Kafka at {self._settings.kafka} ({error}). "
+            "Check --kafka, the security settings, and that the broker is running."
+        )

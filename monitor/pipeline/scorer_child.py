@@ -1,0 +1,71 @@
+"""The scoring process. It reads pickled batches on standard input and answers on standard output."""
+
+import os
+import pickle
+import signal
+import struct
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import IO, Any
+
+from monitor.errors import UserError
+
+LENGTH = struct.Struct("<Q")
+
+
+def frame(message: Any) -> bytes:
+    data = pickle.dumps(message)
+    return LENGTH.pack(len(data)) + data
+
+
+def _receive(pipe: IO[bytes]) -> Any:
+    header = pipe.read(LENGTH.size)
+    if len(header) < LENGTH.size:
+        os._exit(0)
+    return pickle.loads(pipe.read(*LENGTH.unpack(header)))
+
+
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(0)
+
+
+def main() -> None:
+    # The parent decides when this process ends, after it has handed back the leased answers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    with suppress(OSError):
+        os.nice(2)  # Where the two compete for a core, ingest and scrapes come first.
+
+    # Libraries print progress bars, and warnings that quote their input. None may reach the log.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, sys.stdout.fileno())
+    os.dup2(nowhere, sys.stderr.fileno())
+
+    def reply(kind: str, value: Any) -> None:
+        replies.write(frame((kind, value)))
+        replies.flush()
+
+    try:
+        scorer = _receive(sys.stdin.buffer)()
+    except UserError as error:
+        return reply("failed", str(error))
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        return reply("failed", f"The scorer could not load ({cause}). Check the installation.")
+    reply("ok", scorer.fingerprint)
+    while True:
+        answers = _receive(sys.stdin.buffer)
+        try:
+            reply("ok", scorer.score(answers))
+        except Exception as error:
+            reply("failed", f"the scorer raised {type(error).__name__}")
+
+
+if __name__ == "__main__":
+    main()

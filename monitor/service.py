@@ -1,0 +1,127 @@
+"""The whole service: its parts put together, started and stopped."""
+
+import asyncio
+import errno
+import os
+from collections.abc import Coroutine
+from functools import partial
+from types import TracebackType
+from typing import Any, Self
+
+import structlog
+from aiohttp import web
+
+from monitor import __version__
+from monitor.errors import UserError
+from monitor.pipeline.runtime import Runtime
+from monitor.pipeline.scorer_process import ScorerFactory
+from monitor.pipeline.scoring_worker import ScoringWorker
+from monitor.pipeline.upkeep import Upkeep
+from monitor.scoring.loading import load_scorer
+from monitor.settings import Settings
+from monitor.sources import http
+from monitor.sources.kafka import KafkaSource
+from monitor.web import probes, records
+from monitor.web.access import access_middleware, closed_tokens
+from monitor.web.failures import explain_failures
+
+log = structlog.get_logger(__name__)
+
+# Together these stay under the 10 seconds that a container is given to stop.
+_FINISH_SECONDS = 5.0
+_CANCEL_SECONDS = 2.0
+
+
+class Service:
+    """Use it as `async with Service(settings) as service: await service.wait()`."""
+
+    def __init__(self, settings: Settings, scorer_factory: ScorerFactory | None = None) -> None:
+        self.settings = settings
+        self.runtime = Runtime.create(settings, scorer_factory or partial(load_scorer, settings))
+        self.url = ""  # Known once it listens.
+        self._upkeep = Upkeep(self.runtime, settings)
+        self._kafka: KafkaSource | None = None
+        if settings.kafka and settings.role != "score":
+            self._kafka = KafkaSource(self.runtime, settings)
+        self._runner = web.AppRunner(
+            self._build_app(), access_log=None, shutdown_timeout=_FINISH_SECONDS
+        )
+        self._sources: list[asyncio.Task[None]] = []
+        self._workers: list[asyncio.Task[None]] = []
+
+    def _build_app(self) -> web.Application:
+        runtime, settings = self.runtime, self.settings
+        app = web.Application(middlewares=[explain_failures, access_middleware(settings)])
+        probes.add_routes(app, runtime)
+        records.add_routes(app, runtime)
+        if settings.role != "score":
+            http.add_routes(app, runtime, http.BodyReader(runtime, int(settings.max_body_size)))
+        return app
+
+    def _background_work(self) -> list[Coroutine[Any, Any, None]]:
+        runtime, settings = self.runtime, self.settings
+        work = [self._upkeep.run()]
+        if runtime.scorer is not None:
+            work.append(ScoringWorker(runtime, runtime.scorer, settings).run())
+        return work
+
+    async def __aenter__(self) -> Self:
+        try:
+            # A local file opens at once. A server may be away, and the probes must not wait for it.
+            if self.runtime.database.is_sqlite:
+                await self._upkeep.open_store()
+            await self._listen()
+        except BaseException:
+            await self._stop()
+            raise
+        self._workers = [asyncio.create_task(work) for work in self._background_work()]
+        if self._kafka is not None:
+            self._sources.append(asyncio.create_task(self._kafka.run()))
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        await self._stop()
+
+    async def wait(self) -> None:
+        """Runs until cancelled. Raises what stops the service, such as a model that cannot load."""
+        done, _ = await asyncio.wait(
+            [*self._workers, *self._sources], return_when=asyncio.FIRST_EXCEPTION
+        )
+        for task in done:
+            task.result()
+
+    async def _listen(self) -> None:
+        host, port = self.settings.host, self.settings.port
+        await self._runner.setup()
+        try:
+            await web.TCPSite(self._runner, host, port).start()
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                advice = "Stop the program that has it, or choose another with --port."
+                raise UserError(f"Port {port} on {host} is in use. {advice}") from None
+            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            raise UserError(f"Cannot listen on {host}:{port}: {cause}. Check --host and --port.") from None
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._runner.addresses[0][1]}"
+        store, role = self.runtime.database.name, self.settings.role
+        log.info("Listening.", url=self.url, store=store, role=role, version=__version__)
+        if closed := closed_tokens(self.settings):
+            log.warning(
+                f"{host} is not loopback, so routes that read text or change state are refused. "
+                f"Set {' and '.join(closed)}, or opt out with allow_unauthenticated."
+            )
+
+    async def _stop(self) -> None:
+        """Finish what was being stored, and hand back what was being scored."""
+        if self._kafka is not None:
+            self._kafka.stop()
+        for worker in self._workers:
+            worker.cancel()
+        tasks = [asyncio.create_task(self._runner.cleanup()), *self._sources, *self._workers]
+        _, late = await asyncio.wait(tasks, timeout=_FINISH_SECONDS)
+        for task in late:
+            task.cancel()
+        if late:
+            await asyncio.wait(late, timeout=_CANCEL_SECONDS)
+        await asyncio.to_thread(self.runtime.database.close)

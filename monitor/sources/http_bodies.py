@@ -1,0 +1,64 @@
+"""From the body of a POST (one event, an array, or JSON Lines) to events and rejects."""
+
+import codecs
+import json
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from monitor.events.parsing import parse_json
+from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.schema import Event
+from monitor.pipeline.ingest import Ingest
+
+MAX_EVENTS_A_REQUEST = 50_000
+
+
+class TooManyEventsError(Exception):
+    pass
+
+
+@dataclass
+class DecodedBody:
+    events: list[Event] = field(default_factory=list)
+    rejects: dict[int, Reject] = field(default_factory=dict)  # By their index in the body.
+
+
+def decode_body(body: bytes, ingest: Ingest, default_type: str) -> DecodedBody:
+    request_id = secrets.token_hex(12)
+    decoded = DecodedBody()
+    items = _split(body, ingest.decoder.max_size)
+    if len(items) > MAX_EVENTS_A_REQUEST:
+        raise TooManyEventsError
+    for index, item in enumerate(items):
+        try:
+            data = ingest.decoder.parse(item) if isinstance(item, bytes) else item
+            event = ingest.decode(data, f"{request_id}-{index}", None, default_type)
+            decoded.events.append(event)
+        except BadEventError as error:
+            payload = item if isinstance(item, bytes) else _encode(item)
+            position = f"http:{request_id}:{index}"
+            decoded.rejects[index] = Reject(position, error.reason, str(error), payload)
+    return decoded
+
+
+def _split(body: bytes, max_event_size: int) -> Sequence[Any]:
+    """Each item is a parsed value, or bytes that are still to be parsed and measured."""
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        body = body.decode("utf-16", errors="replace").encode()
+    try:
+        whole = parse_json(body)
+    except BadEventError as error:
+        lines = [line for line in body.splitlines() if line.strip()]
+        # In a broken, indented document no line is a whole object, and one error says it best.
+        is_json_lines = any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines)
+        return lines if is_json_lines and error.reason != Reason.TOO_LARGE else [body]
+    items = whole if isinstance(whole, list) else [whole]
+    if len(body) <= max_event_size or len(items) > MAX_EVENTS_A_REQUEST:
+        return items
+    return [_encode(item) for item in items]
+
+
+def _encode(item: Any) -> bytes:
+    return json.dumps(item, ensure_ascii=False, separators=(",", ":")).encode()

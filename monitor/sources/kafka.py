@@ -1,0 +1,207 @@
+"""Consuming events from Kafka. An offset is committed only after its record is in the store."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Any
+
+import structlog
+from aiokafka import AIOKafkaConsumer
+from aiokafka.errors import KafkaError, RecordTooLargeError
+from prometheus_client import Gauge
+
+from monitor.events.rejects import Reason, Reject
+from monitor.events.schema import Event
+from monitor.pipeline.loops import Outage
+from monitor.pipeline.runtime import Runtime
+from monitor.sources.kafka_clients import client_options, stop_client
+from monitor.sources.kafka_records import decode_records
+from monitor.sources.kafka_settings import KafkaSettings
+from monitor.store.database import StoreUnavailableError
+
+log = structlog.get_logger(__name__)
+
+_RECORDS_A_BATCH = 1000
+_RETRY_SECONDS = 2.0
+_PROBE_INTERVAL = 3.0
+_REQUEST_SECONDS = 5.0
+# aiokafka can go silent without an error, so a consumer that makes no progress is replaced.
+_STALL_SECONDS = 90.0
+
+
+class KafkaSource:
+    def __init__(self, runtime: Runtime, settings: KafkaSettings) -> None:
+        self._runtime = runtime
+        self._settings = settings
+        self._options = client_options(settings)
+        self._stopping = asyncio.Event()
+        self._has_batch = False  # Whether records are on their way to the store.
+        self._last_progress = time.monotonic()
+        self._missing_topics: list[str] = []
+        self._outage = Outage("Kafka is working again.")
+        registry = runtime.registry
+        self._up = Gauge("rag_kafka_up", "1 if the brokers and topics are there.", registry=registry)
+        self._last_fetch = Gauge(
+            "rag_kafka_last_fetch_timestamp_seconds",
+            "When records last came, or the broker confirmed that there are none.",
+            registry=registry,
+        )
+        self._lag = Gauge(
+            "rag_kafka_consumer_lag",
+            "Records not yet read, in this replica's partitions.",
+            ["topic", "partition"],
+            registry=registry,
+        )
+        self._is_up = False
+        self._up.set_function(lambda: self._is_up)
+        runtime.states["kafka"] = lambda: "up" if self._is_up else "down"
+
+    def stop(self) -> None:
+        """Let `run` store and commit the batch in hand, and return."""
+        self._stopping.set()
+
+    async def run(self) -> None:
+        while not self._stopping.is_set():
+            consumer = AIOKafkaConsumer(
+                **self._options,
+                group_id=self._settings.group,
+                enable_auto_commit=False,
+                auto_offset_reset=self._settings.start_from,
+                isolation_level="read_committed",
+                fetch_max_bytes=16 * 2**20,
+                max_partition_fetch_bytes=4 * 2**20,
+            )
+            try:
+                await self._use(consumer)
+            except (KafkaError, OSError, TimeoutError) as error:
+                self._report(error)
+            except Exception:
+                log.exception("The Kafka source failed, and will start again.")
+            finally:
+                self._is_up = False
+                self._lag.clear()
+                await stop_client(consumer)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), _RETRY_SECONDS)
+
+    async def _use(self, consumer: Any) -> None:
+        """Returns when asked to stop. Raises when this consumer is to be replaced."""
+        self._last_progress = time.monotonic()
+        connected = asyncio.Event()
+        reading = asyncio.create_task(self._read(consumer, connected))
+        probing = asyncio.create_task(self._probe_forever(consumer, connected))
+        stopping = asyncio.create_task(self._stopping.wait())
+        tasks = [reading, probing, stopping]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            if self._has_batch:
+                await asyncio.wait([reading], timeout=_REQUEST_SECONDS)
+            for task in done:
+                task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _report(self, error: BaseException) -> None:
+        self._is_up = False
+        self._outage.failed(
+            f"Cannot read from Kafka at {self._settings.kafka} ({str(error) or 'no answer'}). "
+            "Check --kafka, the security settings, and that the broker is running. Retrying."
+        )
+
+    async def _probe_forever(self, consumer: Any, connected: asyncio.Event) -> None:
+        await consumer.start()
+        while not await self._subscribe(consumer):
+            await asyncio.sleep(_PROBE_INTERVAL)
+        connected.set()
+        while True:
+            try:
+                async with asyncio.timeout(_REQUEST_SECONDS):
+                    await self._probe(consumer)
+            except (KafkaError, TimeoutError) as error:
+                self._report(error)
+            if not self._has_batch and time.monotonic() - self._last_progress > _STALL_SECONDS:
+                raise TimeoutError("the consumer has stalled")
+            await asyncio.sleep(_PROBE_INTERVAL)
+
+    async def _subscribe(self, consumer: Any) -> bool:
+        """Subscribe to the topics that exist. Naming another could create it, hiding a typo."""
+        existing = await consumer.topics()
+        wanted = self._settings.topic
+        missing = [topic for topic in wanted if topic not in existing]
+        if missing and missing != self._missing_topics:
+            log.error(
+                f"Kafka has no topic {', '.join(missing)} that we may read. Create it, or name "
+                "yours with --topic. It will be read as soon as it exists."
+            )
+        self._missing_topics = missing
+        present = set(wanted) - set(missing)
+        if present and present != consumer.subscription():
+            consumer.subscribe(sorted(present))
+            log.info("Reading from Kafka.", topics=sorted(present), group=self._settings.group)
+        self._last_progress = time.monotonic()
+        return bool(present)
+
+    async def _probe(self, consumer: Any) -> None:
+        """An empty poll proves nothing, so ask the broker where the partitions end."""
+        partitions = list(consumer.assignment())
+        if self._missing_topics or not partitions:
+            await self._subscribe(consumer)
+        ends = await consumer.end_offsets(partitions) if partitions else {}
+        lags = {
+            partition: max(0, end - await consumer.position(partition))
+            for partition, end in ends.items()
+            if partition in consumer.assignment()
+        }
+        self._lag.clear()
+        for partition, lag in lags.items():
+            self._lag.labels(partition.topic, partition.partition).set(lag)
+        if not any(lags.values()):
+            self._note_progress()
+        self._is_up = not self._missing_topics
+        self._outage.ended()
+
+    def _note_progress(self) -> None:
+        self._last_progress = time.monotonic()
+        self._last_fetch.set(self._runtime.clock())
+
+    async def _read(self, consumer: Any, connected: asyncio.Event) -> None:
+        await connected.wait()
+        while not self._stopping.is_set():
+            try:
+                fetched = await consumer.getmany(timeout_ms=1000, max_records=_RECORDS_A_BATCH)
+            except RecordTooLargeError as error:
+                # aiokafka has skipped it already, and its message names the offset.
+                await self._store([], [Reject(str(error), Reason.TOO_LARGE, "too large to fetch")])
+                continue
+            if not fetched:
+                continue
+            self._has_batch = True
+            try:
+                records = [record for batch in fetched.values() for record in batch]
+                runtime = self._runtime
+                await self._store(*decode_records(records, runtime.ingest, runtime.clock()))
+                await self._commit(consumer, fetched)
+                self._note_progress()
+            finally:
+                self._has_batch = False
+
+    async def _store(self, events: list[Event], rejects: list[Reject]) -> None:
+        while True:
+            try:
+                return await self._runtime.ingest.submit(events, rejects)
+            except StoreUnavailableError:
+                await asyncio.sleep(1)
+
+    async def _commit(self, consumer: Any, fetched: dict[Any, list[Any]]) -> None:
+        ours = consumer.assignment()
+        offsets = {
+            partition: records[-1].offset + 1
+            for partition, records in fetched.items()
+            if partition in ours
+        }
+        # After a rebalance or an outage these records come again, and change nothing.
+        with suppress(KafkaError, TimeoutError):
+            if offsets:
+                await asyncio.wait_for(consumer.commit(offsets), _REQUEST_SECONDS)

@@ -1,0 +1,112 @@
+"""The monitor's own logs and traces. Neither ever holds users' text."""
+
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import structlog
+from opentelemetry import trace
+from structlog.typing import EventDict, Processor
+
+from monitor import __version__
+from monitor.errors import UserError
+
+# These log every retry of an outage, which we report once, and some quote what they were sent.
+_SILENCED = ("aiokafka", "alembic", "aiohttp.access", "aiohttp.server", "sqlalchemy")
+
+_tracer = trace.get_tracer("rag-monitor", __version__)
+
+
+def configure_logging(level: str = "info") -> None:
+    """Log to standard error: for people on a terminal, as JSON anywhere else."""
+    shared: list[Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        _exception_without_message,
+    ]
+    renderer: Processor = (
+        structlog.dev.ConsoleRenderer()
+        if sys.stderr.isatty()
+        else structlog.processors.JSONRenderer()
+    )
+    formatter = structlog.stdlib.ProcessorFormatter
+    structlog.configure(
+        processors=[*shared, formatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        formatter(foreign_pre_chain=shared, processors=[formatter.remove_processors_meta, renderer])
+    )
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("monitor").setLevel(level.upper())
+    for name in _SILENCED:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+
+
+def _exception_without_message(_logger: Any, _method: str, entry: EventDict) -> EventDict:
+    """An exception's message can quote an answer. Its type and its frames cannot."""
+    info = entry.pop("exc_info", None)
+    error = sys.exception() if info is True else info[1] if isinstance(info, tuple) else info
+    if isinstance(error, BaseException):
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        entry["exception"] = f"{frames}{type(error).__qualname__}"
+    return entry
+
+
+def configure_tracing() -> Callable[[], None]:
+    """Export spans if the standard OTEL_* variables ask for it. Gives the function that flushes."""
+    variables = os.environ
+    has_endpoint = any(
+        variables.get(f"OTEL_EXPORTER_OTLP_{part}ENDPOINT") for part in ("", "TRACES_")
+    )
+    exporters = variables.get("OTEL_TRACES_EXPORTER") or ("otlp" if has_endpoint else "none")
+    if "otlp" not in exporters or variables.get("OTEL_SDK_DISABLED", "").lower() == "true":
+        return lambda: None
+
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    resource = Resource.create({"service.version": __version__})
+    if str(resource.attributes["service.name"]).startswith("unknown_service"):
+        resource = resource.merge(Resource({"service.name": "rag-monitor"}))
+    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
+    provider.add_span_processor(BatchSpanProcessor(_span_exporter()))
+    trace.set_tracer_provider(provider)
+    return provider.shutdown
+
+
+def _span_exporter() -> Any:
+    from importlib.metadata import entry_points
+
+    protocol = os.environ.get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") or os.environ.get(
+        "OTEL_EXPORTER_OTLP_PROTOCOL"
+    )
+    name = "otlp_proto_grpc" if protocol == "grpc" else "otlp_proto_http"
+    for exporter in entry_points(group="opentelemetry_traces_exporter", name=name):
+        return exporter.load()()
+    raise UserError(
+        "The OTEL_* variables ask for gRPC. Install opentelemetry-exporter-otlp-proto-grpc, "
+        "or set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
+    )
+
+
+@contextmanager
+def span(name: str, **attributes: str | int) -> Iterator[None]:
+    """A span that records a failure by its type alone."""
+    with _tracer.start_as_current_span(
+        name, attributes=attributes, record_exception=False, set_status_on_exception=False
+    ) as current:
+        try:
+            yield
+        except Exception as error:
+            current.set_status(trace.StatusCode.ERROR)
+            current.set_attribute("error.type", type(error).__qualname__)
+            raise
