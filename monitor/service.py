@@ -101,8 +101,10 @@ class Service:
             if error.errno == errno.EADDRINUSE:
                 advice = "Stop the program that has it, or choose another with --port."
                 raise UserError(f"Port {port} on {host} is in use. {advice}") from None
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
-            raise UserError(f"Cannot listen on {host}:{port}: {cause}. Check --host and --port.") from None
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise UserError(
+                f"Cannot listen on {host}:{port}: {cause}. Check --host and --port."
+            ) from None
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._runner.addresses[0][1]}"
         store, role = self.runtime.database.name, self.settings.role
         log.info("Listening.", url=self.url, store=store, role=role, version=__version__)

@@ -82,7 +82,9 @@ def _read_items(path: Path, decoder: Decoder) -> Iterator[_Item]:
         fields: dict[str, Any] = {"id": event.id, "service": event.service}
         if decoder.in_our_schema(row.data).get("timestamp"):
             fields["timestamp"] = format_time(event.timestamp)
-        fields |= {name: value for name in ("session_id", "labels") if (value := getattr(event, name))}
+        fields |= {
+            name: value for name in ("session_id", "labels") if (value := getattr(event, name))
+        }
         yield _Item(row.line, fields, event.content)
 
 

@@ -123,7 +123,9 @@ class KafkaSender:
 
     def _explain(self, error: BaseException) -> UserError:
         if isinstance(error, UnknownTopicOrPartitionError):
-            return UserError(f"Kafka has no topic {self._topic}. Create it, or name one with --topic.")
+            return UserError(
+                f"Kafka has no topic {self._topic}. Create it, or name one with --topic."
+            )
         return UserError(
             f"Cannot send to Kafka at {self._settings.kafka} ({error}). "
             "Check --kafka, the security settings, and that the broker is running."

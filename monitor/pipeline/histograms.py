@@ -67,7 +67,9 @@ class BatchHistogram(Collector):
         for labels, series in list(self._series.items()):
             buckets = [
                 (name, count, exemplar) if (exemplar := series.exemplars.get(i)) else (name, count)
-                for i, (name, count) in enumerate(zip(names, accumulate(series.counts), strict=True))
+                for i, (name, count) in enumerate(
+                    zip(names, accumulate(series.counts), strict=True)
+                )
             ]
             family.add_metric(labels, buckets, series.total)
         yield family

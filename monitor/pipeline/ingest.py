@@ -69,7 +69,9 @@ class Ingest:
         """Returns once all is durable. After `StoreUnavailableError`, submit the same again."""
         for start in range(0, max(len(events), 1), _EVENTS_A_TRANSACTION):
             is_last = start + _EVENTS_A_TRANSACTION >= len(events)
-            part = _Submission(events[start : start + _EVENTS_A_TRANSACTION], rejects if is_last else ())
+            part = _Submission(
+                events[start : start + _EVENTS_A_TRANSACTION], rejects if is_last else ()
+            )
             self._waiting.append(part)
             if self._draining is None or self._draining.done():
                 self._draining = asyncio.create_task(self._drain())

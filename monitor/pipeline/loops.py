@@ -37,7 +37,7 @@ async def repeat(
     interval: float,
     wake: asyncio.Event | None = None,
 ) -> None:
-    """Run `step` until cancelled: again at once if it gives True, else after `interval` or `wake`."""
+    """Run `step` until cancelled: at once if it gave True, else after `interval` or `wake`."""
     wake = wake or asyncio.Event()
     while True:
         wake.clear()

@@ -1,4 +1,4 @@
-"""The scoring process. It reads pickled batches on standard input and answers on standard output."""
+"""The scoring process. Pickled batches come on standard input, scores go on standard output."""
 
 import os
 import pickle

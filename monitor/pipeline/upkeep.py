@@ -38,7 +38,9 @@ class Upkeep:
             await asyncio.to_thread(self._database.open)
         except StoreUnavailableError as error:
             if self._database.is_sqlite and "full" not in str(error):
-                raise UserError(f"{error}. Give --store a rag-monitor store or a new path.") from None
+                raise UserError(
+                    f"{error}. Give --store a rag-monitor store or a new path."
+                ) from None
             self._report(error)
 
     async def run(self) -> None:

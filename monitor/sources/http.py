@@ -66,9 +66,13 @@ def add_routes(app: web.Application, runtime: Runtime, bodies: BodyReader) -> No
                 if len(body) <= _DECODED_ON_THE_LOOP_UP_TO:
                     decoded = decode_body(body, runtime.ingest, default_type)
                 else:
-                    decoded = await asyncio.to_thread(decode_body, body, runtime.ingest, default_type)
+                    decoded = await asyncio.to_thread(
+                        decode_body, body, runtime.ingest, default_type
+                    )
             except TooManyEventsError:
-                raise bodies.too_large(f"The body has over {MAX_EVENTS_A_REQUEST:,} events") from None
+                raise bodies.too_large(
+                    f"The body has over {MAX_EVENTS_A_REQUEST:,} events"
+                ) from None
             await runtime.ingest.submit(decoded.events, list(decoded.rejects.values()))
         rejected = [
             {"index": index, "reason": f"{reject.reason}: {reject.cause}"}

@@ -52,7 +52,9 @@ def _split(body: bytes, max_event_size: int) -> Sequence[Any]:
     except BadEventError as error:
         lines = [line for line in body.splitlines() if line.strip()]
         # In a broken, indented document no line is a whole object, and one error says it best.
-        is_json_lines = any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines)
+        is_json_lines = any(
+            line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines
+        )
         return lines if is_json_lines and error.reason != Reason.TOO_LARGE else [body]
     items = whole if isinstance(whole, list) else [whole]
     if len(body) <= max_event_size or len(items) > MAX_EVENTS_A_REQUEST:

@@ -40,7 +40,9 @@ class KafkaSource:
         self._missing_topics: list[str] = []
         self._outage = Outage("Kafka is working again.")
         registry = runtime.registry
-        self._up = Gauge("rag_kafka_up", "1 if the brokers and topics are there.", registry=registry)
+        self._up = Gauge(
+            "rag_kafka_up", "1 if the brokers and topics are there.", registry=registry
+        )
         self._last_fetch = Gauge(
             "rag_kafka_last_fetch_timestamp_seconds",
             "When records last came, or the broker confirmed that there are none.",
@@ -112,7 +114,7 @@ class KafkaSource:
 
     async def _probe_forever(self, consumer: Any, connected: asyncio.Event) -> None:
         await consumer.start()
-        while not await self._subscribe(consumer):
+        while not await self._subscribe(consumer):  # noqa: ASYNC110
             await asyncio.sleep(_PROBE_INTERVAL)
         connected.set()
         while True:

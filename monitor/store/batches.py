@@ -90,7 +90,11 @@ class BatchWriter:
 
 
 def _hourly_counts(
-    gains: Sequence[Gain], changes: VoteChanges, labels: Mapping[str, str], stage_label: StageLabel, now: float
+    gains: Sequence[Gain],
+    changes: VoteChanges,
+    labels: Mapping[str, str],
+    stage_label: StageLabel,
+    now: float,
 ) -> traffic.Counts:
     groups: dict[tuple[str, int], list[Gain]] = defaultdict(list)
     for gain in gains:

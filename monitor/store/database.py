@@ -117,7 +117,9 @@ class Database:
             try:
                 return self._transact(work, writes)
             except sa.exc.DataError as error:
-                raise ValueError(f"the store refused a value ({type(error.orig).__name__})") from None
+                raise ValueError(
+                    f"the store refused a value ({type(error.orig).__name__})"
+                ) from None
             except (sa.exc.DBAPIError, sqlite3.Error, sa.exc.TimeoutError) as error:
                 cause = getattr(error, "orig", None) or error
                 tries += 1

@@ -125,7 +125,9 @@ def _delete_exchanges(connection: sa.Connection, keep: Keep, before: float) -> i
 def _without_waiting(connection: sa.Connection, keys: Sequence[Key]) -> list[Key]:
     """An answer in the queue stays until it has its outcome."""
     query = sa.select(evaluations.c.service, evaluations.c.event_id)
-    waiting = {tuple(row) for row in connection.execute(query.where(evaluations.c.outcome.is_(None)))}
+    waiting = {
+        tuple(row) for row in connection.execute(query.where(evaluations.c.outcome.is_(None)))
+    }
     return [key for key in keys if key not in waiting]
 
 

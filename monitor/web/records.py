@@ -44,6 +44,8 @@ def _read_subject(body: Any) -> Subject:
     body = body if isinstance(body, dict) else {}
     named = {name: value for name in _SUBJECT_FIELDS if (value := read_id(body.get(name), name))}
     if len(named) != 1:
-        raise UserError("Send exactly one of `id`, `session_id` and `user_id`, and maybe `service`.")
+        raise UserError(
+            "Send exactly one of `id`, `session_id` and `user_id`, and maybe `service`."
+        )
     [(field, value)] = named.items()
     return Subject(field, value, read_id(body.get("service"), "service"))

@@ -25,7 +25,9 @@ def serve(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option(metavar="earliest|latest", help="Where a new group starts. Default: earliest."),
+        typer.Option(
+            metavar="earliest|latest", help="Where a new group starts. Default: earliest."
+        ),
     ] = None,
     sample_rate: Annotated[
         float | None, typer.Option(help="The share of answers to score. Default: 0.1.")

@@ -1,0 +1,113 @@
+"""Stores and services inside the test's own process."""
+
+import asyncio
+import json
+import time
+from contextlib import AsyncExitStack
+
+import aiohttp
+import pytest
+
+from monitor.pipeline.runtime import Runtime
+from monitor.pipeline.scoring_worker import ScoringWorker
+from monitor.pipeline.upkeep import Upkeep
+from monitor.service import Service
+from monitor.settings import Settings
+from monitor.store import queue
+from tests.support.scrape import Scrape
+from tests.support.scripted import ScriptedScorer
+
+
+class Clock:
+    def __init__(self, now=1_800_000_000.0):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+
+class Pipeline:
+    """A replica with no server and no background work. The test moves it, and its clock."""
+
+    def __init__(self, settings, clock):
+        self.settings = settings
+        self.clock = clock
+        self.runtime = Runtime.create(settings, ScriptedScorer, clock)
+        self.database = self.runtime.database
+        self.upkeep = Upkeep(self.runtime, settings)
+        self.database.open()
+
+    async def send(self, *events):
+        ingest = self.runtime.ingest
+        parsed = [ingest.decoder.parse(json.dumps(event).encode()) for event in events]
+        await ingest.submit([ingest.decode(data, "no-id") for data in parsed])
+
+    async def score_all(self):
+        """Empty the queue in this process, which is quicker than starting a scorer."""
+        now, keep_text = self.clock(), self.settings.keep_text
+        while (lease := await self.database.write(queue.take_lease, 500, now, now + 30)).jobs:
+            scores = ScriptedScorer().score([job.content for job in lease.jobs])
+            written = await self.database.write(queue.finish_lease, lease, scores, keep_text, now)
+            self.runtime.counting.count_scores(written)
+
+    def scoring_worker(self):
+        return ScoringWorker(self.runtime, self.runtime.scorer, self.settings)
+
+    def scrape(self):
+        return Scrape.of(self.runtime.registry)
+
+    def rows(self, table):
+        query = table.select().order_by(*table.primary_key)
+        return self.database.read_now(lambda connection: connection.execute(query).all())
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.servers)])
+def store(request, tmp_path):
+    """The location of an empty store. A test that uses it runs on both kinds."""
+    if request.param == "sqlite":
+        return str(tmp_path / "monitor.db")
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+async def new_pipeline(store, clock):
+    """Builds replicas from settings. They share one store, and sample everything by default."""
+    built = []
+
+    def build(**settings):
+        built.append(Pipeline(Settings(**{"store": store, "sample_rate": 1} | settings), clock))
+        return built[-1]
+
+    yield build
+    for pipeline in built:
+        if pipeline.runtime.scorer:
+            await pipeline.runtime.scorer.stop()
+        pipeline.database.close()
+
+
+@pytest.fixture
+async def new_service(tmp_path):
+    """Starts a `Service` with the scripted scorer. Gives it, and an HTTP client for it."""
+    async with AsyncExitStack() as stack:
+
+        async def start(**settings):
+            defaults = {"store": str(tmp_path / "service.db"), "port": 0, "sample_rate": 1}
+            service = Service(Settings(**defaults | settings), ScriptedScorer)
+            await stack.enter_async_context(service)
+            return service, await stack.enter_async_context(aiohttp.ClientSession(service.url))
+
+        yield start
+
+
+async def metric_reaches(service, name, at_least, timeout=120, **labels):
+    """The first scrape of an in-process service in which it does."""
+    deadline = time.monotonic() + timeout
+    while (scrape := Scrape.of(service.runtime.registry)).total(name, **labels) < at_least:
+        assert time.monotonic() < deadline, f"{name}{labels} is {scrape.total(name, **labels)}"
+        await asyncio.sleep(0.05)
+    return scrape
