@@ -1,6 +1,6 @@
 import pytest
 
-pytest_plugins = ["tests.servers.fixtures"]
+pytest_plugins = ["tests.servers.fixtures", "tests.support.fixtures"]
 
 _SERVER_FIXTURES = {"kafka", "new_kafka", "postgres"}
 

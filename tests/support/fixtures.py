@@ -104,9 +104,9 @@ async def new_service(tmp_path):
         yield start
 
 
-async def metric_reaches(service, name, at_least, timeout=120, **labels):
+async def metric_reaches(service, name, at_least, **labels):
     """The first scrape of an in-process service in which it does."""
-    deadline = time.monotonic() + timeout
+    deadline = time.monotonic() + 120
     while (scrape := Scrape.of(service.runtime.registry)).total(name, **labels) < at_least:
         assert time.monotonic() < deadline, f"{name}{labels} is {scrape.total(name, **labels)}"
         await asyncio.sleep(0.05)

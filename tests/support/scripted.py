@@ -1,4 +1,4 @@
-"""A scorer that does what the answer tells it to. Run as a module, this is `rag-monitor` with it."""
+"""A scorer that does what the answer tells it to. As a program, `rag-monitor` with that scorer."""
 
 import os
 import signal

@@ -93,7 +93,9 @@ class ServiceProcess(Server):
             scrape = self.scrape()
             return scrape if scrape.total(name, **labels) >= at_least else None
 
-        return wait_for(reached, f"{name}{labels} to reach {at_least}; the log is in {self.directory}")
+        return wait_for(
+            reached, f"{name}{labels} to reach {at_least}; the log is in {self.directory}"
+        )
 
     def log_entries(self):
         return [json.loads(line) for line in self.log().splitlines()]

@@ -1,0 +1,84 @@
+"""Redaction, the mode that keeps no text, and erasure, judged by all that the store holds."""
+
+from pathlib import Path
+
+import pytest
+
+from monitor.events.rejects import Reason, Reject
+from monitor.store import tables
+from monitor.store.erasure import Subject, erase
+from tests.support.events import exchange, request, response, vote
+
+
+def _everything(pipeline):
+    return repr([pipeline.rows(table) for table in tables.metadata.sorted_tables])
+
+
+async def test_a_value_gets_one_placeholder_across_halves_so_the_score_holds(new_pipeline):
+    sentence = "Write to ana@example.org or call +44 20 7946 0958."
+    first, second = new_pipeline(), new_pipeline()
+    await first.send(request(contexts=[sentence], query="Is it ana@example.org?"))
+    await second.send(response(contexts=None, answer=sentence), vote(comment="bo@example.org"))
+    await second.runtime.ingest.submit([], [Reject("p", Reason.NOT_JSON, "c", b"cy@example.org")])
+    await second.score_all()
+
+    assert "example.org" not in _everything(second)
+    assert "7946" not in _everything(second)
+    assert [row.faithfulness for row in second.rows(tables.evaluations)] == [1]
+
+
+async def test_without_keep_text_none_is_left_after_scoring(new_pipeline, clock):
+    pipeline = new_pipeline(keep_text=False, sample_rate=0.5)
+    await pipeline.send(*map(exchange, range(20)), *map(request, range(20, 40)))
+    await pipeline.send(vote(1, comment="My kettle leaks"))
+    await pipeline.runtime.ingest.submit([], [Reject("p", Reason.NOT_JSON, "c", b"kettle")])
+    assert "kettle" in _everything(pipeline)
+
+    await pipeline.score_all()
+    clock.now += pipeline.settings.join_timeout + 1
+    await pipeline.upkeep.watch()
+    assert "kettle" not in _everything(pipeline)
+    assert pipeline.scrape().total("rag_faithfulness_ratio_count") > 0
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [Subject("id", "r-1", "shop"), Subject("session_id", "visit-9"), Subject("user_id", "zelda")],
+    ids=lambda subject: subject.field,
+)
+async def test_erasure_removes_a_persons_text_and_survives_a_replay(new_pipeline, clock, subject):
+    pipeline = new_pipeline()
+    theirs = [
+        request(query="My private question", session_id="visit-9", user_id="zelda"),
+        response(answer="A private answer"),
+        vote(comment="A private comment"),
+    ]
+    await pipeline.send(*theirs, exchange("other"))
+    await pipeline.runtime.ingest.submit([], [Reject("p", Reason.NOT_JSON, "c", b"private")])
+    await pipeline.score_all()
+
+    assert await pipeline.database.write(erase, subject, clock.now) == 1
+    await pipeline.database.scrub()
+    if pipeline.database.is_sqlite:
+        files = Path(pipeline.database.name).parent.glob("monitor.db*")
+        assert not any(b"private" in path.read_bytes() for path in files)
+
+    # Long after, when the ids have been forgotten, a replay gives them new timestamps.
+    clock.now += pipeline.settings.score_retention + 1
+    await pipeline.upkeep.expire()
+    await pipeline.send(exchange("other"))
+    for event in reversed(theirs):
+        await pipeline.send(event)
+    stored = _everything(pipeline)
+    assert not any(word in stored for word in ("private", "zelda", "visit-9"))
+    assert "kettle" in stored
+
+
+async def test_a_half_stored_before_its_other_names_an_erased_user_is_erased(new_pipeline, clock):
+    pipeline = new_pipeline()
+    await pipeline.database.write(erase, Subject("user_id", "zelda"), clock.now)
+    await pipeline.send(response(answer="A private answer"))
+    await pipeline.send(request(user_id="zelda"))
+
+    assert "private" not in _everything(pipeline)
+    assert pipeline.scrape().total("rag_evaluations_total", outcome="no_text") == 1
