@@ -22,7 +22,10 @@ async def explain_failures(request: web.Request, handler: Handler) -> web.Stream
         headers = {name: value for name, value in error.headers.items() if name != "Content-Type"}
         if error.status == web.HTTPServiceUnavailable.status_code:
             headers |= _RETRY_AFTER
-        return web.json_response({"error": error.text}, status=error.status, headers=headers)
+        response = web.json_response({"error": error.text}, status=error.status, headers=headers)
+        if request.content.exception() is not None:
+            response.force_close()  # The rest of a broken body cannot be told from a next request.
+        return response
     except StoreUnavailableError:
         message = "The store is unavailable. Send the same request again."
         return web.json_response({"error": message}, status=503, headers=_RETRY_AFTER)

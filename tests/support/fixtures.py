@@ -104,7 +104,7 @@ async def new_service(tmp_path):
         yield start
 
 
-async def metric_reaches(service, name, at_least, **labels):
+async def metric_reaches(service, name, at_least, /, **labels):
     """The first scrape of an in-process service in which it does."""
     deadline = time.monotonic() + 120
     while (scrape := Scrape.of(service.runtime.registry)).total(name, **labels) < at_least:
