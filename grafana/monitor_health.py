@@ -98,7 +98,7 @@ def _scoring() -> list[timeseries.Panel]:
         ),
         graph(
             "Scoring time",
-            "Over all replicas.",
+            "For one answer, over all replicas.",
             "s",
             query(quantile(0.5, durations), "p50"),
             query(quantile(0.95, durations), "p95"),

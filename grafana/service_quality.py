@@ -128,7 +128,7 @@ def _quality() -> list[timeseries.Panel]:
             "Answers with at least one unsupported claim. It includes the scorer's own false "
             "flags, so read it against its baseline.",
             "percentunit",
-            query(share(total("rag_hallucinated_answers_total"), _SCORED), "rate"),
+            query(_mean("hallucination_rate"), "rate"),
             _baseline("hallucination_rate"),
             query(_SCORED, "count"),
         ),
@@ -203,7 +203,10 @@ def _traffic() -> list[timeseries.Panel]:
 
 
 def _mean(signal: str) -> str:
-    return share(total(f"rag_{signal}_ratio_sum"), total(f"rag_{signal}_ratio_count"))
+    selector = f'{SERVICE}, signal="{signal}"'
+    return share(
+        total("rag_weighted_score_total", selector), total("rag_score_weight_total", selector)
+    )
 
 
 def _baseline(signal: str) -> prometheus.Dataquery:

@@ -3,7 +3,8 @@ import subprocess
 import pytest
 
 from tests.deploy import shipped
-from tests.servers.process import require
+from tests.servers.alerting import Alertmanager, Webhook
+from tests.servers.process import require, wait_for
 
 
 def amtool(*arguments):
@@ -36,3 +37,23 @@ def test_inhibitions_name_only_alerts_that_exist():
         for name in matcher.split('"')[1].split("|")
     }
     assert named and named <= shipped.alerts().keys()
+
+
+@pytest.mark.servers
+def test_page_holds_back_quality_tickets_of_its_own_service_only(tmp_path):
+    with Webhook() as webhook, Alertmanager(tmp_path, shipped.routing_to(webhook.url)) as server:
+        for name, service in [
+            ("RagQualityDrift", "bot"),
+            ("RagSignalDrift", "bot"),
+            ("RagSignalDrift", "search"),
+            ("RagLatencyHigh", "bot"),
+        ]:
+            labels = f"alertname={name}", f"service={service}"
+            amtool(f"--alertmanager.url={server.url}", "alert", "add", *labels)
+
+        def held_back():
+            alerts = server.get("/api/v2/alerts")
+            return [alert["labels"] for alert in alerts if alert["status"]["inhibitedBy"]]
+
+        found = wait_for(held_back, "an inhibition")
+    assert found == [{"alertname": "RagSignalDrift", "service": "bot"}]

@@ -1,33 +1,22 @@
 # Counters are per process, so each is turned into a rate first and then summed over replicas.
 groups:
-  # Every signal is a sum over a count. The two stay apart, so that means can be taken over any
+  # Every signal is a sum over a weight. The two stay apart, so that means can be taken over any
   # window or set of services without averaging averages.
   - name: rag-monitor.signals
     rules:
+      # A score weighs as much as the answers that it stands for, so that hours of shedding, or of
+      # extra sampling by `min_per_hour`, do not tilt a mean.
       - record: service_signal:rag_signal_sum:rate5m
-        labels: {signal: faithfulness}
-        expr: sum by (service) (rate(rag_faithfulness_ratio_sum[5m]))
+        expr: sum by (service, signal) (rate(rag_weighted_score_total[5m]))
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: faithfulness}
         expr: sum by (service) (rate(rag_faithfulness_ratio_count[5m]))
-
-      - record: service_signal:rag_signal_sum:rate5m
-        labels: {signal: answer_relevancy}
-        expr: sum by (service) (rate(rag_answer_relevancy_ratio_sum[5m]))
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: answer_relevancy}
         expr: sum by (service) (rate(rag_answer_relevancy_ratio_count[5m]))
-
-      - record: service_signal:rag_signal_sum:rate5m
-        labels: {signal: context_relevancy}
-        expr: sum by (service) (rate(rag_context_relevancy_ratio_sum[5m]))
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: context_relevancy}
         expr: sum by (service) (rate(rag_context_relevancy_ratio_count[5m]))
-
-      - record: service_signal:rag_signal_sum:rate5m
-        labels: {signal: hallucination_rate}
-        expr: sum by (service) (rate(rag_hallucinated_answers_total[5m]))
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: hallucination_rate}
         expr: sum by (service) (rate(rag_faithfulness_ratio_count[5m]))
@@ -60,23 +49,28 @@ groups:
         labels: {signal: error_rate}
         expr: sum by (service) (rate(rag_requests_total[5m]))
 
+      - record: service_signal:rag_signal_weight:rate5m
+        expr: |
+          sum by (service, signal) (rate(rag_score_weight_total[5m]))
+          or service_signal:rag_signal_count:rate5m
+
       # A mean is absent, never NaN, while there is nothing to count.
       - record: service_signal:rag_signal:mean5m
-        expr: service_signal:rag_signal_sum:rate5m / (service_signal:rag_signal_count:rate5m > 0)
+        expr: service_signal:rag_signal_sum:rate5m / (service_signal:rag_signal_weight:rate5m > 0)
 
       # Long windows add up one rate a minute, which is far cheaper than a day of raw samples.
       - record: service_signal:rag_signal_count:increase1h
         expr: 60 * sum_over_time(service_signal:rag_signal_count:rate5m[1h:1m])
       - record: service_signal:rag_signal:mean1h
         expr: |
-          60 * sum_over_time(service_signal:rag_signal_sum:rate5m[1h:1m])
-          / (service_signal:rag_signal_count:increase1h > 0)
+          sum_over_time(service_signal:rag_signal_sum:rate5m[1h:1m])
+          / (sum_over_time(service_signal:rag_signal_weight:rate5m[1h:1m]) > 0)
       - record: service_signal:rag_signal_count:increase1d
         expr: 60 * sum_over_time(service_signal:rag_signal_count:rate5m[1d:1m])
       - record: service_signal:rag_signal:mean1d
         expr: |
-          60 * sum_over_time(service_signal:rag_signal_sum:rate5m[1d:1m])
-          / (service_signal:rag_signal_count:increase1d > 0)
+          sum_over_time(service_signal:rag_signal_sum:rate5m[1d:1m])
+          / (sum_over_time(service_signal:rag_signal_weight:rate5m[1d:1m]) > 0)
 
   - name: rag-monitor.traffic
     rules:

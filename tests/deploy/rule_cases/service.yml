@@ -14,18 +14,26 @@ tests:
         values: 0+50x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+50x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+40.0x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+40.0x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+400x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+400x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+500x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+500x200
       - series: rag_answer_relevancy_ratio_count{service="bot", instance="a"}
         values: 0+50x200
       - series: rag_answer_relevancy_ratio_count{service="bot", instance="b"}
         values: 0+50x200
-      - series: rag_answer_relevancy_ratio_sum{service="bot", instance="a"}
-        values: 0+35.0x200
-      - series: rag_answer_relevancy_ratio_sum{service="bot", instance="b"}
-        values: 0+35.0x200
+      - series: rag_weighted_score_total{service="bot", signal="answer_relevancy", instance="a"}
+        values: 0+350x200
+      - series: rag_weighted_score_total{service="bot", signal="answer_relevancy", instance="b"}
+        values: 0+350x200
+      - series: rag_score_weight_total{service="bot", signal="answer_relevancy", instance="a"}
+        values: 0+500x200
+      - series: rag_score_weight_total{service="bot", signal="answer_relevancy", instance="b"}
+        values: 0+500x200
     alert_rule_test:
       - {eval_time: 20m, alertname: RagQualityBelowFloor, exp_alerts: []}
       - eval_time: 45m
@@ -55,12 +63,36 @@ tests:
         values: 0+100x60
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+5x60
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+95x60
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+1x60
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+950x60
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+10x60
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+1000x60
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+50x60
     alert_rule_test:
       - {eval_time: 45m, alertname: RagQualityBelowFloor, exp_alerts: []}
+      - {eval_time: 45m, alertname: RagFaithfulnessRedFlag, exp_alerts: []}
+
+  - name: A bad spell that was sampled heavily weighs only as much as its traffic
+    interval: 1m
+    input_series:
+      - series: rag_last_event_timestamp_seconds{service="bot"}
+        values: 1+60x200
+      - series: rag_faithfulness_ratio_count{service="bot", instance="a"}
+        values: 0+50x90
+      - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
+        values: 0+50x90
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+475x9 4750+25x80
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+475x9 4750+25x80
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+500x9 5000+50x80
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+500x9 5000+50x80
+    alert_rule_test:
       - {eval_time: 45m, alertname: RagFaithfulnessRedFlag, exp_alerts: []}
 
   - name: Too few scores prove nothing, however bad
@@ -72,10 +104,14 @@ tests:
         values: 0+0.2x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+0.2x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+0.02x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+0.02x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+0.2x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+0.2x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+2x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+2x200
     alert_rule_test:
       - {eval_time: 60m, alertname: RagQualityBelowFloor, exp_alerts: []}
       - {eval_time: 60m, alertname: RagFaithfulnessRedFlag, exp_alerts: []}
@@ -89,10 +125,14 @@ tests:
         values: 0+1x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+1x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+0.83x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+0.83x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+8.3x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+8.3x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+10x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+10x200
     alert_rule_test:
       - {eval_time: 60m, alertname: RagQualityBelowFloor, exp_alerts: []}
 
@@ -105,10 +145,14 @@ tests:
         values: 0+50x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+50x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+40.0x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+40.0x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+400x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+400x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+500x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+500x200
       - series: rag:tier:choice{tier="internal"}
         values: 1x60
     alert_rule_test:
@@ -123,10 +167,14 @@ tests:
         values: 0+50x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+50x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+43.5x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+43.5x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+435x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+435x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+500x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+500x200
       - series: rag:tier:choice{tier="internal"}
         values: 1x60
       - series: rag:tier:choice{service="bot", tier="high-stakes"}
@@ -151,10 +199,14 @@ tests:
         values: 0+50x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+50x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+45.0x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+45.0x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+450x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+450x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+500x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+500x200
       - series: rag:objective:override{signal="faithfulness"}
         values: 0.95x60
     alert_rule_test:
@@ -177,10 +229,14 @@ tests:
         values: 0+50x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+50x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+40.0x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+40.0x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+400x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+400x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+500x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+500x200
       - series: rag:objective:override{signal="faithfulness"}
         values: 0.95x60
       - series: rag:objective:override{service="bot", signal="faithfulness"}
@@ -197,10 +253,14 @@ tests:
         values: 0+50x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+50x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+36.0x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+36.0x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+360x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+360x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+500x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+500x200
       - series: rag:tier:choice{tier="internal"}
         values: 1x60
     alert_rule_test:
@@ -223,10 +283,14 @@ tests:
         values: 0+0.2x200
       - series: rag_faithfulness_ratio_count{service="bot", instance="b"}
         values: 0+0.2x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="a"}
-        values: 0+0.08x200
-      - series: rag_faithfulness_ratio_sum{service="bot", instance="b"}
-        values: 0+0.08x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+0.8x200
+      - series: rag_weighted_score_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+0.8x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="a"}
+        values: 0+2x200
+      - series: rag_score_weight_total{service="bot", signal="faithfulness", instance="b"}
+        values: 0+2x200
     alert_rule_test:
       - eval_time: 100m
         alertname: RagFaithfulnessRedFlag
