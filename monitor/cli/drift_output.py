@@ -47,7 +47,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
             name.lstrip(">"), justify="right" if name[0] == ">" else "left", overflow="fold"
         )
     for row in cells:
-        table.add_row(*(Text(_printable(row[index])) for index in kept))
+        table.add_row(*(Text(printable(row[index])) for index in kept))
     Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(table)
 
 
@@ -143,8 +143,8 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _note(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "\ufffd" for character in text)

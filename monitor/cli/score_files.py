@@ -1,18 +1,31 @@
 """Files of past scores, for `backtest` and `baseline set`."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from monitor.drift.observations import Observation, read_record
 from monitor.errors import UserError
-from monitor.events.files import read_rows
+from monitor.events.files import Row, read_rows
+from monitor.events.parsing import parse_json
 from monitor.events.rejects import BadEventError
+from monitor.events.schema import DEFAULT_SERVICE
+
+# All that a baseline needs of a score record. Its claims hold users' text, and are not sent.
+_BASELINE_FIELDS = (
+    *("outcome", "faithfulness", "answer_relevancy", "context_relevancy", "hallucinated", "rating"),
+    *("timestamp", "labels", "model", "session_id", "fingerprint"),
+)
+_MOST_RECORDS = 50_000
 
 
-def read_observations(path: Path) -> Iterator[tuple[str, Observation]]:
+def read_observations(path: Path, rows: Iterable[Row]) -> Iterator[tuple[str, Observation, Row]]:
     """Each row with its service. A bad row stops it, since a gap would shift every index."""
     has_scores = False
-    for row in read_rows(path):
+    for row in rows:
         if row.error:
             raise UserError(f"{path}, line {row.line}: {row.error}")
         try:
@@ -21,10 +34,41 @@ def read_observations(path: Path) -> Iterator[tuple[str, Observation]]:
             raise UserError(f"{path}, line {row.line}: {error}") from None
         if observation.levels:
             has_scores = True
-        yield service, observation
+        yield service, observation, row
     if not has_scores:
         raise UserError(
             f"{path} holds no scores. Rows need `faithfulness`, `answer_relevancy`, "
             "`hallucinated`, `context_relevancy`, `outcome` or `rating`: "
             "`rag-monitor score FILE --format jsonl` writes them."
         )
+
+
+def read_baseline_file(path: Path, service: str | None) -> dict[str | None, dict[str, Any]]:
+    """The report or the scores for each service. None stands for one that nobody has named."""
+    rows = read_rows(path)
+    first = next(rows, None)
+    if first and (report := _as_report(path, first)):
+        return {
+            service: {"report": {name: report.get(name) for name in ("metrics", "fingerprint")}}
+        }
+    found: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for name, observation, row in read_observations(path, chain([first] if first else [], rows)):
+        if observation.levels:
+            found[name].append({key: row.data[key] for key in _BASELINE_FIELDS if key in row.data})
+    sources = {
+        name: {"scores": records[:: (len(records) - 1) // _MOST_RECORDS + 1]}
+        for name, records in found.items()
+    }
+    if len(sources) == 1 and (service or DEFAULT_SERVICE in sources):
+        return {service: next(iter(sources.values()))}
+    if service and service not in sources:
+        raise UserError(f"{path} has no scores of {service!r}, only of {', '.join(sources)}.")
+    return {name: source for name, source in sources.items() if service in (None, name)}
+
+
+def _as_report(path: Path, first: Row) -> dict[str, Any] | None:
+    document = first.data
+    if first.error and path.is_file():  # An indented report's first line is only a brace.
+        with suppress(BadEventError):
+            document = parse_json(path.read_bytes())
+    return document if isinstance(document, dict) and "metrics" in document else None

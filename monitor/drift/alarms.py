@@ -42,6 +42,11 @@ class Alarm:
         assert breach is not None
         return breach
 
+    @property
+    def is_recovering(self) -> bool:
+        is_gone = self.release_absence > 3 / self.release_share
+        return is_gone or (self.whole or self.breach).is_recovering
+
     def follow_release(self, score: float, segments: tuple[str, ...]) -> bool:
         """Whether the release has recovered, or has been rolled back."""
         assert self.release is not None

@@ -12,7 +12,7 @@ from monitor.durations import HOUR
 BaselineState = Literal["learning", "provisional", "frozen", "rescoring"]
 Source = Literal["learned", "file", "report", "range", "accepted", "rescored", "undo"]
 
-_BLOCK = 200  # Scores are absorbed this many at a time, and the first block can be tested against.
+BLOCK = 200  # Scores are absorbed this many at a time, and the first block can be tested against.
 _FEWEST_TO_TEST = 30
 _FEWEST_OF_A_SEGMENT = 5
 _MAX_RANGES = 500
@@ -85,7 +85,7 @@ class Baseline:
     def progress(self, settings: DriftSettings) -> float:
         if self.is_usable or self.growth is None:
             return 1
-        return min(0.99, self.growth.block.count / min(_BLOCK, settings.drift_baseline_scores))
+        return min(0.99, self.growth.block.count / min(BLOCK, settings.drift_baseline_scores))
 
     def own_tally(self, segment: str) -> Tally | None:
         """A segment's own baseline. Without one, it is held to the service's."""
@@ -111,7 +111,7 @@ class Baseline:
         has_rows = growth.rows >= target and count + growth.block.count >= _FEWEST_TO_TEST
         is_complete = has_spanned and growth.scores >= target
         settles = has_spanned and has_rows and not growth.is_settled
-        is_full = growth.block.count >= _BLOCK and (
+        is_full = growth.block.count >= BLOCK and (
             count < target or (growth.span or 0) - growth.block_began >= HOUR
         )
         if not (is_full or settles or is_complete or (has_rows and not count)):
@@ -127,7 +127,7 @@ class Baseline:
         if self.profile.overall.count >= target:
             growth.best_mean = max(growth.best_mean, self.profile.overall.mean)
         if settles and growth.span is not None:
-            self.swing = _swing(growth.blocks, self.profile.overall)
+            self.swing = swing_of(growth.blocks, self.profile.overall)
         growth.is_settled |= settles
         if is_complete:
             self.growth = None
@@ -173,9 +173,9 @@ def _record(growth: Growth, level: float, observation: Observation) -> None:
             growth.span, growth.latest = growth.span + time - growth.latest, time
 
 
-def _swing(blocks: list[tuple[int, float]], overall: Tally) -> float:
+def swing_of(blocks: list[tuple[int, float]], overall: Tally) -> float:
     """How deep the troughs are, beyond what chance explains."""
-    blocks = [(count, mean) for count, mean in blocks if count >= _BLOCK]
+    blocks = [(count, mean) for count, mean in blocks if count >= BLOCK]
     if len(blocks) < 8:
         return 0
     falls = [(overall.mean - mean, overall.variance / count) for count, mean in blocks]

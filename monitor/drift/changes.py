@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from monitor.drift.baseline import Baseline, Growth, Origin, Source
+from monitor.drift.baseline import BLOCK, Baseline, Growth, Origin, Source, swing_of
 from monitor.drift.cusum import Breach
 from monitor.drift.latency import LatencyBaseline, LatencyState
 from monitor.drift.observations import Observation
@@ -37,18 +37,26 @@ def one_per_session(observations: Iterable[Observation]) -> list[Observation]:
 
 def baseline_from(signal: str, rows: Iterable[Observation]) -> Baseline:
     """A frozen baseline of scores that someone has declared to be normal."""
-    baseline, positions = Baseline(growth=None), []
+    baseline, positions, in_time = Baseline(growth=None), [], []
     for row in rows:
         if (level := row.levels.get(signal)) is not None:
             baseline.profile.add(level, row.segments)
             if row.position is not None:
                 positions.append(row.position)
+            if row.time is not None:
+                in_time.append(level)
+    blocks = [in_time[start : start + BLOCK] for start in range(0, len(in_time), BLOCK)]
+    means = [(len(block), sum(block) / len(block)) for block in blocks]
+    baseline.swing = swing_of(means, baseline.profile.overall)
     if positions:
         baseline.ranges = [(min(positions), max(positions))]
     return baseline
 
 
-def make_provisional(baseline: Baseline) -> None:
+def make_provisional(baseline: AnyBaseline) -> None:
+    if isinstance(baseline, LatencyBaseline):
+        baseline.is_growing = True
+        return
     count = baseline.profile.overall.count
     baseline.growth = Growth(rows=count, scores=count)
 

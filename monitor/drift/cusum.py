@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from monitor.drift.thresholds import Line
 
+Start = tuple[int, float, float | None]
+
 _MAX_LINES = 4
 
 # Recovery is declared by mistake about once in exp(9) tries, so that an alert does not flap.
@@ -25,25 +27,27 @@ class Cusum:
     """Sums of how far scores lie under each line's level, never below 0."""
 
     sums: list[float] = field(default_factory=lambda: [0.0] * _MAX_LINES)
-    # The step and the time at which each sum last left 0.
-    starts: list[tuple[int, float | None]] = field(default_factory=lambda: [(0, None)] * _MAX_LINES)
-    steps: int = 0
+    # The count, the total and the time at which each sum last left 0.
+    starts: list[Start] = field(default_factory=lambda: [(0, 0.0, None)] * _MAX_LINES)
+    count: int = 0
+    total: float = 0
 
     def add(self, score: float, time: float | None, lines: tuple[Line, ...]) -> bool:
         """Whether a sum stands at its limit or above."""
         sums = self.sums
         crossed = False
         for index, (level, limit) in enumerate(lines):
-            total = sums[index]
-            if not total:
+            excess = sums[index]
+            if not excess:
                 if score >= level:
                     break  # Levels descend, so the later sums are 0 and stay so too.
-                self.starts[index] = (self.steps, time)
-            total += level - score
-            if total >= limit:
+                self.starts[index] = (self.count, self.total, time)
+            excess += level - score
+            if excess >= limit:
                 crossed = True
-            sums[index] = total if total > 0 else 0.0
-        self.steps += 1
+            sums[index] = excess if excess > 0 else 0.0
+        self.count += 1
+        self.total += score
         return crossed
 
     def run(self, lines: tuple[Line, ...]) -> Run | None:
@@ -52,9 +56,9 @@ class Cusum:
         share, index = max(over, default=(0, 0))
         if share < 1:
             return None
-        step, time = self.starts[index]
-        count = self.steps - step
-        return Run(count, max(0.0, lines[index][0] - self.sums[index] / count), time)
+        count, total, time = self.starts[index]
+        mean = (self.total - total) / (self.count - count)
+        return Run(self.count - count, min(1.0, max(0.0, mean)), time)
 
 
 @dataclass(slots=True)

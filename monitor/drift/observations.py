@@ -68,9 +68,9 @@ def score_levels(record: Mapping[str, Any]) -> dict[str, float]:
         return {}
     for name in _RATIOS:
         value = record.get(name)
-        if (type(value) is float and 0 <= value <= 1) or (
-            value is not None and (value := _read_ratio(value, name)) is not None
-        ):
+        if value is not None and not (type(value) is float and 0 <= value <= 1):
+            value = _read_ratio(value, name)
+        if value is not None:
             levels[name] = value
     flag = record.get("hallucinated")
     if type(flag) is bool or (flag := _read_flag(flag)) is not None:

@@ -83,6 +83,9 @@ class DriftSettings(BaseModel):
     def margin_of(self, signal: str) -> float:
         return self.drift_margins.get(signal, self.drift_margin)
 
+    def incident_url(self, incident_id: str) -> str:
+        return f"{self.external_url}/incidents/{incident_id}"
+
     @property
     def provisional_seconds(self) -> float:
         return self.drift_provisional_days * DAY

@@ -54,7 +54,7 @@ class Questions:
         if min(len(embedded), self.count) < _FEWEST_QUESTIONS:
             return []
         centre = np.array(self.total) / self.count
-        offsets = np.array([embedding for embedding, _ in embedded]) - centre
+        offsets = np.array([embedding for embedding, _ in embedded], dtype=float) - centre
         shift = offsets.mean(axis=0)
         distance = float(shift @ shift)
         by_chance = (1 - float(centre @ centre)) * (1 / len(embedded) + 1 / self.count)

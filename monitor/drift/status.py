@@ -7,6 +7,7 @@ from typing import Literal
 
 from monitor.drift.alarms import Alarm, Cause
 from monitor.drift.baseline import BaselineState, Origin
+from monitor.drift.changes import baselines_of
 from monitor.drift.detector import Detector
 from monitor.drift.latency import LatencyState, p95
 from monitor.drift.policy import Pace
@@ -43,6 +44,7 @@ class AlarmStatus:
     stage: Stage
     suspect: SuspectStatus | None = None
     typical_questions: list[str] = field(default_factory=list)
+    is_recovering: bool = False
 
     def is_paging(self, now: float, settings: DriftSettings) -> bool:
         lasted = math.inf if self.persisting_since is None else max(0, now - self.persisting_since)
@@ -93,7 +95,7 @@ def service_status(detector: Detector) -> ServiceStatus:
         for name, status in signals.items():
             if SIGNALS[name].from_scorer:
                 status.state = "rescoring"
-    if state.latency.count or state.latency.baseline.origin.created_at:
+    if LATENCY in baselines_of(state):
         signals[LATENCY] = _latency_status(state.latency, settings)
     return ServiceStatus(signals, state.fingerprint)
 
@@ -111,6 +113,7 @@ def alarm_status(name: str, alarm: Alarm, settings: DriftSettings) -> AlarmStatu
         diagnosis.cause,
         diagnosis.stage,
         typical_questions=diagnosis.typical_questions,
+        is_recovering=alarm.is_recovering,
     )
     if suspect := diagnosis.suspect:
         label, _, value = suspect.segment.partition("=")

@@ -162,7 +162,7 @@ class Watch:
     def _review(self, alarm: Alarm, time: float | None) -> Turn | None:
         """Diagnose again with more scores. A real fall can hide behind a shift in the mix."""
         breach = alarm.whole or alarm.breach
-        if breach.is_recovering or alarm.release_absence > 3 / alarm.release_share:
+        if alarm.is_recovering:
             return None
         if alarm.is_fall:
             if alarm.age <= _REVIEW_AGE:

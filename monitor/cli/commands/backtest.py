@@ -31,12 +31,13 @@ def backtest(
     from monitor.cli.drift_output import finding_line, print_backtest, print_notes
     from monitor.cli.score_files import read_observations
     from monitor.drift.backtest import Backtest
+    from monitor.events.files import read_rows
     from monitor.settings import load_settings
 
     settings = load_settings(config)
     run = Backtest(settings)
     findings = []
-    for service, observation in read_observations(file):
+    for service, observation, _ in read_observations(file, read_rows(file)):
         for finding in run.add(service, observation):
             findings.append(finding)
             if output is Format.JSONL:

@@ -1,0 +1,133 @@
+"""`rag-monitor baseline`: show, set, accept, reset and undo."""
+
+import asyncio
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from monitor.cli.options import ConfigOption, StoreOption
+from monitor.errors import UserError
+
+if TYPE_CHECKING:
+    from monitor.drift.requests import Action
+    from monitor.settings import Settings
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+Url = Annotated[
+    str | None, typer.Option("--url", metavar="URL", help="A running service, instead of a store.")
+]
+Service = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The service, where there are several.")
+]
+Signals = Annotated[
+    list[str] | None,
+    typer.Option("--signal", metavar="NAME", help="Only this signal. May be repeated."),
+]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the version.")]
+Author = Annotated[str, typer.Option(metavar="NAME", help="Who. The default is your user name.")]
+
+
+def show(
+    service: Service = None,
+    history: Annotated[bool, typer.Option("--history", help="List every version.")] = False,
+    output: Annotated[Format, typer.Option("--format", help="How to print them.")] = Format.TABLE,
+    url: Url = None,
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Show each signal's baseline, its state and its present value."""
+    from monitor.cli import baseline_actions
+
+    settings = _settings(url, store, config)
+    asyncio.run(baseline_actions.show(url, settings, service, history, output is Format.JSON))
+
+
+def set_baseline(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="From `score --format jsonl`, or from `eval --format json`."
+        ),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Use stored scores from this time or age (7d) on."),
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="And up to this one.")] = None,
+    provisional: Annotated[
+        bool, typer.Option("--provisional", help="Let it go on absorbing healthy live scores.")
+    ] = False,
+    service: Service = None,
+    signals: Signals = None,
+    reason: Reason = "",
+    author: Author = "",
+    url: Url = None,
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Set baselines from a score file, an eval report, or a range of time."""
+    from monitor.cli import baseline_actions
+    from monitor.cli.score_files import read_baseline_file
+
+    if (file is None) == (since is None) or (until and not since):
+        raise UserError("Give either a FILE, or a time range with --since (and maybe --until).")
+    settings = _settings(url, store, config)
+    common = _body(signals, reason, author) | {"provisional": provisional}
+    sources = (
+        read_baseline_file(file, service) if file else {service: {"since": since, "until": until}}
+    )
+    bodies = {name: common | source for name, source in sources.items()}
+    asyncio.run(baseline_actions.change(url, settings, "set", bodies))
+
+
+def _simple_change(action: "Action", description: str) -> Any:
+    def command(
+        service: Service = None,
+        signals: Signals = None,
+        reason: Reason = "",
+        author: Author = "",
+        url: Url = None,
+        store: StoreOption = None,
+        config: ConfigOption = None,
+    ) -> None:
+        from monitor.cli import baseline_actions
+
+        settings, body = _settings(url, store, config), _body(signals, reason, author)
+        asyncio.run(baseline_actions.change(url, settings, action, {service: body}))
+
+    command.__doc__ = description
+    return command
+
+
+def _body(signals: list[str] | None, reason: str, author: str) -> dict[str, Any]:
+    names = [name.strip() for given in signals or [] for name in given.split(",")]
+    return {"signals": names, "reason": reason, "author": author}
+
+
+def _settings(url: str | None, store: str | None, config: Path | None) -> "Settings":
+    from monitor.settings import load_settings
+
+    if url and store:
+        raise UserError("Give either --url or --store, not both.")
+    return load_settings(config, store=store)
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, help="Show and change the baselines of drift.")
+    group.command("show")(show)
+    group.command("set")(set_baseline)
+    changes: dict[Action, str] = {
+        "accept": "Accept a signal's present level as the new normal. Needs --signal and --reason.",
+        "reset": "Forget baselines, and learn them again from the next scores.",
+        "undo": "Go back to the version before the latest change.",
+    }
+    for action, description in changes.items():
+        group.command(action)(_simple_change(action, description))
+    app.add_typer(group, name="baseline")

@@ -1,0 +1,74 @@
+"""Baselines and incidents as the JSON API gives them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from monitor.drift.incident import Incident
+from monitor.drift.settings import DriftSettings
+from monitor.drift.stages import USUAL_FIXES
+from monitor.drift.status import AlarmStatus, ServiceStatus, SignalStatus, iso_time
+
+
+def service_view(
+    service: str, status: ServiceStatus, settings: DriftSettings, now: float
+) -> dict[str, Any]:
+    return {
+        "service": service,
+        "fingerprint": status.fingerprint,
+        "incident_url": status.incident and settings.incident_url(status.incident),
+        "signals": {name: _signal_view(signal, now) for name, signal in status.signals.items()},
+    }
+
+
+def incident_view(incident: Incident, settings: DriftSettings) -> dict[str, Any]:
+    chief = _alarm_view(incident.alarms[incident.chief_signal])
+    return {
+        "id": incident.id,
+        "url": settings.incident_url(incident.id),
+        "service": incident.service,
+        "state": "firing" if incident.resolved_at is None else "resolved",
+        "opened_at": iso_time(incident.opened_at),
+        "resolved_at": iso_time(incident.resolved_at),
+        "signal": incident.chief_signal,
+        **{name: chief[name] for name in ("severity", "onset", "cause", "suspect", "stage")},
+        "usual_fix": USUAL_FIXES[chief["stage"]],
+        "signals": {
+            name: _alarm_view(alarm) | {"resolved_at": iso_time(incident.ended.get(name))}
+            for name, alarm in incident.alarms.items()
+        },
+    }
+
+
+def _signal_view(signal: SignalStatus, now: float) -> dict[str, Any]:
+    origin = signal.origin
+    return {
+        "state": signal.state,
+        "progress": signal.progress,
+        "baseline": signal.baseline,
+        "baseline_count": signal.baseline_count,
+        "limit": signal.limit,
+        "current": signal.current,
+        "current_count": signal.count,
+        "version": origin.version,
+        "source": origin.source,
+        "created_at": iso_time(origin.created_at),
+        "author": origin.author,
+        "reason": origin.reason,
+        "improved": signal.improved,
+        "expected_detection_seconds": signal.detection_seconds(now),
+        "drift": signal.alarm and _alarm_view(signal.alarm),
+    }
+
+
+def _alarm_view(alarm: AlarmStatus) -> dict[str, Any]:
+    return {
+        "severity": alarm.severity,
+        "baseline": alarm.baseline,
+        "current": alarm.current,
+        "count": alarm.count,
+        "onset": iso_time(alarm.onset),
+        "fired_at": iso_time(alarm.fired_at),
+        "cause": alarm.cause,
+        "suspect": alarm.suspect and asdict(alarm.suspect),
+        "stage": alarm.stage,
+    }

@@ -1,0 +1,1 @@
+from tests.drift.replicas import new_replica  # noqa: F401
