@@ -13,6 +13,7 @@ from aiohttp import web
 
 from monitor import __version__
 from monitor.errors import UserError
+from monitor.pipeline.drift_worker import DriftWorker
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scorer_process import ScorerFactory
 from monitor.pipeline.scoring_worker import ScoringWorker
@@ -21,7 +22,7 @@ from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
 from monitor.sources import http
 from monitor.sources.kafka import KafkaSource
-from monitor.web import probes, records
+from monitor.web import baselines, probes, records
 from monitor.web.access import access_middleware, closed_tokens
 from monitor.web.failures import explain_failures
 
@@ -40,6 +41,7 @@ class Service:
         self.runtime = Runtime.create(settings, scorer_factory or partial(load_scorer, settings))
         self.url = ""  # Known once it listens.
         self._upkeep = Upkeep(self.runtime, settings)
+        self.drift = DriftWorker(self.runtime, settings)
         self._kafka: KafkaSource | None = None
         if settings.kafka and settings.role != "score":
             self._kafka = KafkaSource(self.runtime, settings)
@@ -54,13 +56,14 @@ class Service:
         app = web.Application(middlewares=[explain_failures, access_middleware(settings)])
         probes.add_routes(app, runtime)
         records.add_routes(app, runtime)
+        baselines.add_routes(app, runtime, settings)
         if settings.role != "score":
             http.add_routes(app, runtime, http.BodyReader(runtime, int(settings.max_body_size)))
         return app
 
     def _background_work(self) -> list[Coroutine[Any, Any, None]]:
         runtime, settings = self.runtime, self.settings
-        work = [self._upkeep.run()]
+        work = [self._upkeep.run(), self.drift.run()]
         if runtime.scorer is not None:
             work.append(ScoringWorker(runtime, runtime.scorer, settings).run())
         return work

@@ -1,6 +1,7 @@
 """Running a long-lived command: logs, traces, and a prompt end on SIGTERM or Ctrl-C."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -22,6 +23,9 @@ def run_until_signalled(main: Callable[[], Coroutine[Any, Any, None]], log_level
     """Run `main`, and cancel it on a signal."""
     configure_logging(log_level)
     flush_spans = configure_tracing()
+    # A batch is tens of thousands of short-lived objects with no cycles. At the default of 700,
+    # the collector walks each of them again and again.
+    gc.set_threshold(100_000, 10, 10)
     try:
         asyncio.run(_cancel_on_signal(main))
     finally:

@@ -49,6 +49,10 @@ def _read_context(item: Any, field: str) -> Context:
     if type(item) is str:
         return Context(_unprint(item) if item.startswith(_PRINTED_DOCUMENT) else item)
     if type(item) is dict:
+        text, identifier, score = item.get("text"), item.get("id"), item.get("score")
+        is_plain_score = score is None or (type(score) is float and math.isfinite(score))
+        if text and type(text) is str and type(identifier) is str and is_plain_score:
+            return Context(text, identifier, score)  # Our own form needs no search.
         return _read_document(item)
     if is_missing(item):
         return Context("")  # It keeps its place, since citations count by position.

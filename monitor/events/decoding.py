@@ -35,7 +35,10 @@ class Decoder:
     def in_our_schema(self, data: Any) -> Mapping[str, Any]:
         if not isinstance(data, dict):
             raise fields.wrong_shape("event", "a JSON object", data)
-        return self._mapping.apply(data) if self._mapping else data
+        # `replay` and the client send our own schema, and say so, to a service that maps another.
+        if self._mapping is None or data.get("mapped") is True:
+            return data
+        return self._mapping.apply(data)
 
     def decode(
         self,

@@ -29,26 +29,37 @@ _PHONE = re.compile(
     r")(?!\w|[.,-]\d)"
 )
 _SECRET_VALUE = r"""\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?P<value>[^\s"'\\,;&]{6,})"""
-# A pattern runs only on text that holds one of its markers, which is many times faster.
+_NAMED_KEYS = r"\b(?:(?:gh[posu]|github_pat|hf|[sr]k_(?:live|test))_|(?:sk|xox[abeprs]|glpat)-)"
+# Each rule is a few characters, a few words and a pattern. The pattern runs only on text that has
+# one of the characters and one of the words, which is many times faster than running it on all.
 _SECRETS = [
-    (("sk-", "k_live_", "k_test_"), r"\b(?:sk-|[sr]k_(?:live|test)_)[\w-]{16,}"),
-    (("akia", "asia"), r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    (("ghp_", "gho_", "ghs_", "ghu_", "github_pat_"), r"\b(?:gh[posu]_|github_pat_)\w{20,}"),
-    (("xox", "glpat-", "hf_"), r"\b(?:xox[abeprs]-|glpat-|hf_)[\w-]{16,}"),
-    (("aiza",), r"\bAIza[\w-]{30,}"),
-    (("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
     (
+        "_",
+        ("ghp_", "gho_", "ghs_", "ghu_", "_pat_", "hf_", "k_live_", "k_test_"),
+        _NAMED_KEYS + r"[\w-]{16,}",
+    ),
+    ("-", ("sk-", "xox", "glpat-"), _NAMED_KEYS + r"[\w-]{16,}"),
+    ("I", ("akia", "asia", "aiza"), r"\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"),
+    ("J", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+    (
+        "K",
         ("private key",),
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!----))*+(?:-----END [A-Z ]+-----)?",
     ),
-    (("bearer ",), r"(?i)\bbearer (?P<value>(?=[\w.~+/-]{0,64}\d)[\w.~+/-]{16,}=*)"),
-    (("://",), r"://[^\s:/@]{0,64}:(?P<value>[^\s/@]{1,128})@"),
-    (("passw",), rf"(?i)passw(?:or)?d{_SECRET_VALUE}"),
-    (("password is",), r"(?i)password is (?P<value>(?=\S{0,32}\d)\S{5,}[^\s.,;])"),
-    (("secret", "token"), rf"(?i)(?:secret|token)(?:_access)?(?:_key)?{_SECRET_VALUE}"),
-    (("api_key", "api-key", "apikey", "api key"), rf"(?i)api[_ -]?key{_SECRET_VALUE}"),
+    (" ", ("bearer ",), r"(?i)\bbearer (?P<value>(?=[\w.~+/-]{0,64}\d)[\w.~+/-]{16,}=*)"),
+    (" ", ("password is",), r"(?i)password is (?P<value>(?=\S{0,32}\d)\S{5,}[^\s.,;])"),
+    ("@", ("://",), r"://[^\s:/@]{0,64}:(?P<value>[^\s/@]{1,128})@"),
+    (
+        ":=",
+        ("passw", "secret", "token", "key"),
+        rf"(?i)(?:passw(?:or)?d|(?:secret|token)(?:_access)?(?:_key)?|api[_ -]?key){_SECRET_VALUE}",
+    ),
 ]
-_COMPILED_SECRETS = [(markers, re.compile(pattern)) for markers, pattern in _SECRETS]
+_COMPILED_SECRETS = [
+    (character, words, re.compile(pattern))
+    for characters, words, pattern in _SECRETS
+    for character in characters
+]
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,8 @@ class Redactor:
         return cls(built_in, {name.upper(): re.compile(text) for name, text in patterns.items()})
 
     def redact_content(self, content: Content, scope: str) -> Content:
-        if not (self.built_in or self.custom):
+        # Most exchanges have nothing to redact, and one pass over all their text shows it.
+        if not self.custom and not (self.built_in and _built_in(_all_text(content))):
             return content
         redact = partial(self.redact, scope=scope)
         return Content(
@@ -82,7 +94,7 @@ class Redactor:
         """
         spans = [span for kind, rule in self.custom.items() for span in _find(rule, kind, text)]
         if self.built_in:
-            spans += [*_secrets(text), *_emails(text), *_numbers(text)]
+            spans += _built_in(text)
         if not spans:
             return text
         pieces, done = [], 0
@@ -94,6 +106,13 @@ class Redactor:
         return "".join(pieces) + text[done:]
 
 
+def _all_text(content: Content) -> str:
+    parts = [content.query, content.answer, *(turn.text for turn in content.history)]
+    for context in content.contexts:
+        parts += (context.text, context.id)
+    return "\n".join(filter(None, parts))
+
+
 def _find(pattern: re.Pattern[str], kind: str, text: str) -> Iterator[_Span]:
     group = "value" if "value" in pattern.groupindex else 0
     for match in pattern.finditer(text):
@@ -103,11 +122,13 @@ def _find(pattern: re.Pattern[str], kind: str, text: str) -> Iterator[_Span]:
 
 def _secrets(text: str) -> Iterator[_Span]:
     lowered = text.lower()
-    for markers, pattern in _COMPILED_SECRETS:
-        for marker in markers:
-            if marker in lowered:
-                yield from _find(pattern, "SECRET", text)
-                break
+    for character, words, pattern in _COMPILED_SECRETS:
+        if character in text and any(word in lowered for word in words):
+            yield from _find(pattern, "SECRET", text)
+
+
+def _built_in(text: str) -> list[_Span]:
+    return [*_secrets(text), *_emails(text), *_numbers(text)]
 
 
 def _emails(text: str) -> Iterator[_Span]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 Key = tuple[str, str]  # A service and an event id.
 
 _KEYS_PER_QUERY = 5000
+_ROWS_PER_INSERT = 50
 
 
 def is_sqlite(connection: sa.Connection) -> bool:
@@ -25,11 +27,22 @@ def insert_rows(
     connection: sa.Connection, table: sa.Table, rows: Sequence[tuple[Any, ...]]
 ) -> None:
     """Insert tuples of all the table's columns, with JSON as text, at the driver's own speed."""
-    if not rows:
-        return
     columns = ", ".join(f'"{column.name}"' for column in table.columns)
-    marks = ", ".join(["?" if is_sqlite(connection) else "%s"] * len(table.columns))
-    connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(rows))
+    marks = f"({', '.join(['?' if is_sqlite(connection) else '%s'] * len(table.columns))})"
+    statement = f"INSERT INTO {table.name} ({columns}) VALUES "
+    # Many rows a statement, since the driver gives up the GIL for each statement and must then
+    # wait to get it back. Only two shapes of statement, so that both stay prepared.
+    whole = len(rows) - len(rows) % _ROWS_PER_INSERT
+    if whole:
+        connection.exec_driver_sql(
+            statement + ", ".join([marks] * _ROWS_PER_INSERT),
+            [
+                tuple(chain.from_iterable(rows[start : start + _ROWS_PER_INSERT]))
+                for start in range(0, whole, _ROWS_PER_INSERT)
+            ],
+        )
+    if whole < len(rows):
+        connection.exec_driver_sql(statement + marks, list(rows[whole:]))
 
 
 def matching(table: sa.Table, keys: Collection[Key]) -> Iterator[sa.ColumnElement[bool]]:

@@ -189,6 +189,11 @@ def test_a_mapping_reads_a_teams_own_schema():
     assert event.latency_ms == {"total": 1500, "retrieval": 250}
 
 
+def test_an_event_that_says_it_is_mapped_is_not_mapped_again():
+    event = decode(exchange(mapped=True), mapping={"answer": "result.text"})
+    assert event.content.answer == exchange()["answer"]
+
+
 def test_a_mapping_written_backwards_is_refused():
     with pytest.raises(ValueError, match="our field on the left"):
         EventSettings(mapping={"request.question": "query"})

@@ -11,7 +11,9 @@ from tests.support.events import exchange, request, response, vote
 
 
 def _everything(pipeline):
-    return repr([pipeline.rows(table) for table in tables.metadata.sorted_tables])
+    return repr(
+        [tuple(row) for table in tables.metadata.sorted_tables for row in pipeline.rows(table)]
+    )
 
 
 async def test_a_value_gets_one_placeholder_across_halves_so_the_score_holds(new_pipeline):

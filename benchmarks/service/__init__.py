@@ -1,0 +1,1 @@
+"""Benchmarks of the running service, on a real broker and real stores."""
