@@ -51,5 +51,6 @@ def postgres():
 @pytest.fixture
 def postgres_url(postgres):
     """The URL of an empty database for this test alone."""
-    yield postgres.create_database()
-    postgres.start()
+    url = postgres.create_database()
+    yield url
+    postgres.start().drop_database(url)

@@ -29,11 +29,12 @@ class Postgres(Server):
             "unix_socket_directories": "",
             "shared_buffers": "32MB",
             "fsync": "off",
+            "max_wal_size": "128MB",
             **(settings or {}),
         }
         # It refuses to run as root, and no other user may enter pytest's own folders.
         self._user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
-        super().__init__(Path(tempfile.mkdtemp(prefix="rag-monitor-postgres-")))
+        super().__init__(Path(tempfile.mkdtemp(prefix="rag-monitor-postgres-", dir=_memory_disk())))
         if self._user:
             os.chown(self.directory, self._user.pw_uid, self._user.pw_gid)
         options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
@@ -48,6 +49,10 @@ class Postgres(Server):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def drop_database(self, url):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE IF EXISTS {url.rpartition('/')[2]} WITH (FORCE)")
 
     def command(self):
         settings = [f"--{name}={value}" for name, value in self._settings.items()]
@@ -68,3 +73,9 @@ class Postgres(Server):
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self.directory)
+
+
+def _memory_disk():
+    """A database is hundreds of files, slow to create and delete on a disk. None if no room."""
+    memory = Path("/dev/shm")
+    return memory if memory.is_dir() and shutil.disk_usage(memory).free > 2**30 else None
