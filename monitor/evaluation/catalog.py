@@ -1,0 +1,162 @@
+"""Every offline metric: what it needs, which way is better, and its threshold in each tier."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from monitor.errors import UserError
+
+Tier = Literal["internal", "customer-facing", "high-stakes"]
+Stage = Literal["corpus", "retrieval", "ranking", "generation", "system"]
+
+DEFAULT_CUTOFFS = (1, 3, 5, 8, 10)
+GATED_CUTOFF = 8
+FEWEST_VOTES = 50
+
+# Internal, customer-facing, high-stakes.
+_THRESHOLDS = {
+    "faithfulness": (0.70, 0.85, 0.90),
+    "context_precision": (0.70, 0.85, 0.90),
+    "answer_relevancy": (0.70, 0.80, 0.85),
+    "context_recall": (0.70, 0.80, 0.85),
+    "ndcg@8": (0.70, 0.80, 0.85),
+    "hit_rate@8": (0.70, 0.90, 0.95),
+    "answer_correctness": (0.70, 0.75, 0.75),
+    "context_entity_recall": (0.70, 0.80, 0.80),
+    "contextual_accuracy": (0.70, 0.70, 0.70),
+    "noise_sensitivity": (0.30, 0.20, 0.10),
+    "hallucination_rate": (0.10, 0.05, 0.02),
+    "unanswered_rate": (0.30, 0.20, 0.10),
+    "latency_p95": (5.0, 3.0, 2.0),
+    "satisfaction": (3.5, 4.0, 4.2),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    name: str
+    stage: Stage
+    needs: str  # In words, for saying why it was left out.
+    lower_is_better: bool = False
+    scale: float = 1  # The highest value of a mean.
+    quantile: float | None = None  # Set where rows are summed up by a quantile, not a mean.
+    watched: bool = True  # Whether the gate looks at it unasked.
+    answered_only: bool = False  # A refusal has no value, so it cannot lower the mean.
+
+    def is_worse(self, value: float, than: float) -> bool:
+        """Equal is not worse, even after the rounding errors of a sum."""
+        return (value - than if self.lower_is_better else than - value) > 1e-9
+
+
+_IDS = "`relevant_ids`, and `retrieved_ids` or contexts with ids"
+_GROUNDED = "`answer` and `contexts`"
+_REFERENCE = "`answer` and `reference`"
+_RETRIEVED = "`contexts`, and `reference` or `reference_contexts`"
+_ALL_THREE = "`answer`, `contexts` and `reference`"
+
+_RANKING = ("hit_rate", "recall", "precision", "ndcg")
+_LATENCY = {"latency_p50": 0.5, "latency_p95": 0.95, "latency_p99": 0.99}
+_NOISE = Metric("noise_sensitivity", "retrieval", _ALL_THREE, True, answered_only=True)
+_PLAIN = (
+    Metric("mrr", "retrieval", _IDS),
+    Metric("map", "retrieval", _IDS),
+    Metric("context_precision", "retrieval", f"{_RETRIEVED}; or `relevant_ids`"),
+    Metric("context_recall", "retrieval", _RETRIEVED),
+    Metric("context_entity_recall", "retrieval", "`contexts` and a `reference` with entities"),
+    Metric("context_relevancy", "retrieval", "`query` and `contexts`"),
+    Metric("no_context_rate", "retrieval", _GROUNDED, True, watched=False),
+    _NOISE,
+    replace(_NOISE, name="noise_sensitivity_relevant", watched=False),
+    replace(_NOISE, name="noise_sensitivity_irrelevant", watched=False),
+    Metric("faithfulness", "generation", _GROUNDED, answered_only=True),
+    Metric("hallucination_rate", "generation", _GROUNDED, True, answered_only=True),
+    Metric("answer_relevancy", "generation", "`query` and `answer`"),
+    Metric(
+        "contextual_accuracy",
+        "generation",
+        "`contexts` and an `answer` with entities",
+        answered_only=True,
+    ),
+    Metric(
+        "citation_accuracy",
+        "generation",
+        "`contexts` and an `answer` that cites them",
+        answered_only=True,
+    ),
+    Metric("context_usage", "generation", _GROUNDED, watched=False, answered_only=True),
+    Metric("context_similarity", "generation", _GROUNDED, watched=False, answered_only=True),
+    Metric("answer_correctness", "generation", _REFERENCE),
+    Metric("claim_accuracy", "generation", _REFERENCE, answered_only=True),
+    Metric("answer_accuracy", "generation", _REFERENCE, answered_only=True),
+    Metric("exact_match", "generation", _REFERENCE, watched=False),
+    Metric("token_f1", "generation", _REFERENCE),
+    Metric("completeness", "generation", "`answer` and `required_points`"),
+    Metric("contradiction_rate", "generation", "`answer` and `reference_contexts`", True),
+    Metric("rag_accuracy", "generation", f"{_REFERENCE}, with {_IDS}"),
+    Metric("refusal_rate", "generation", "`answer`", True, watched=False),
+    Metric("unanswered_rate", "generation", "`answer`, and `contexts` or `reference`", True),
+    Metric("abstention_rate", "corpus", "`answer` on rows marked `unanswerable`"),
+    Metric("error_rate", "system", "a row", True, watched=False),
+    *(
+        Metric(name, "system", "`latency_ms`", True, quantile=share, watched=share == 0.95)
+        for name, share in _LATENCY.items()
+    ),
+    Metric("satisfaction", "system", "`rating`, or feedback rows", scale=5),
+)
+_BY_NAME = {metric.name: metric for metric in _PLAIN}
+_AT_CUTOFF = re.compile(rf"({'|'.join(_RANKING)})@([1-9][0-9]{{0,5}})")
+_ORDER = [*_RANKING, *_BY_NAME]
+
+
+def find_metric(name: str) -> Metric | None:
+    """Also `ndcg@20` for any cut-off, and `latency_p95.retrieval` for any stage."""
+    if found := _AT_CUTOFF.fullmatch(name):
+        return Metric(name, "retrieval", _IDS, watched=int(found[2]) == GATED_CUTOFF)
+    family, _, stage = name.partition(".")
+    if stage and family in _LATENCY:
+        return replace(_BY_NAME[family], name=name, watched=False)
+    return _BY_NAME.get(name)
+
+
+def metric_named(name: str) -> Metric:
+    """As people type it. Only the name of a latency stage keeps its letter case."""
+    family, dot, stage = name.strip().partition(".")
+    metric = find_metric(family.lower().replace("-", "_") + dot + stage)
+    if metric is None:
+        close = difflib.get_close_matches(name.lower(), [m.name for m in all_metrics()], n=1)
+        advice = f"Did you mean `{close[0]}`?" if close else "docs/evaluation.md lists them all."
+        raise UserError(f"There is no metric {name!r}. {advice}")
+    return metric
+
+
+def all_metrics() -> list[Metric]:
+    return [*select(_RANKING), *_PLAIN]
+
+
+def select(names: Iterable[str]) -> list[Metric]:
+    """`ndcg` alone stands for each of the default cut-offs."""
+    metrics: list[Metric] = []
+    for name in names:
+        if name.strip().lower() in _RANKING:
+            metrics += [metric_named(f"{name.strip()}@{k}") for k in DEFAULT_CUTOFFS]
+        else:
+            metrics.append(metric_named(name))
+    return in_order(metrics)
+
+
+def in_order(metrics: Iterable[Metric]) -> list[Metric]:
+    def place(metric: Metric) -> tuple[int, str, int]:
+        name, _, stage = metric.name.partition(".")
+        family, _, cutoff = name.partition("@")
+        return _ORDER.index(family), stage, int(cutoff or 0)
+
+    return sorted(set(metrics), key=place)
+
+
+def thresholds_for(tier: Tier, overrides: Mapping[str, float | None]) -> dict[str, float]:
+    """An override of None takes a threshold away."""
+    column = get_args(Tier).index(tier)
+    merged = {name: row[column] for name, row in _THRESHOLDS.items()} | dict(overrides)
+    return {name: value for name, value in merged.items() if value is not None}

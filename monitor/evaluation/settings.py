@@ -1,0 +1,114 @@
+"""Settings of `eval`, `gate` and `compare`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ByteSize, Field, SecretStr, field_validator
+
+from monitor.durations import Duration, parse_duration
+from monitor.errors import UserError
+from monitor.evaluation.catalog import Metric, Tier, metric_named
+from monitor.events.mapping import check_target
+
+_REPLY_FIELDS = ("answer", "contexts", "latency_ms", "latency_s", "labels", "model", "error")
+_REPLY_ID_LISTS = ("retrieved_ids", "candidate_ids")
+
+
+class EvaluationSettings(BaseModel):
+    tier: Tier = Field(
+        default="customer-facing", description="The risk tier whose thresholds apply offline."
+    )
+    thresholds: dict[str, float | None] = Field(
+        default={},
+        description="Thresholds in place of the tier's, by metric. `off` takes one away.",
+    )
+    relevance_level: int = Field(
+        default=1, ge=1, description="The lowest grade in `relevant_ids` that counts as relevant."
+    )
+    max_error_rate: float = Field(
+        default=0.05,
+        ge=0,
+        le=1,
+        description="A gate is inconclusive if a larger share of rows could not be evaluated.",
+    )
+    regression_margin: float = Field(
+        default=0.01,
+        ge=0,
+        le=1,
+        description="The gate lets a smaller fall of a score pass, however certain it is.",
+    )
+    score_cache: Path | None = Field(
+        default=None,
+        description="The file in which offline scores are kept for reruns. Default: "
+        "`rag-monitor/scores.db` in the user's cache folder.",
+    )
+    score_cache_size: ByteSize = Field(
+        default=ByteSize(256 * 2**20),
+        ge=0,
+        description="Past this size the cache drops the scores used longest ago. 0 turns it off.",
+    )
+    target_body: dict[str, Any] = Field(
+        default={},
+        description="The JSON to send to `--target`, with `{query}`, `{id}` and `{history}` "
+        "where they belong. Default: those three under their own names.",
+    )
+    target_mapping: dict[str, str] = Field(
+        default={}, description="Where a reply of `--target` keeps each field, as dotted paths."
+    )
+    target_token: SecretStr | None = Field(
+        default=None, min_length=1, description="A token to send to `--target`."
+    )
+    target_token_header: str = Field(
+        default="Authorization",
+        pattern=r"^[A-Za-z0-9_-]+$",
+        description="The header for `target_token`. In `Authorization` it is a bearer token.",
+    )
+    target_concurrency: int = Field(
+        default=4, ge=1, le=256, description="Questions put to `--target` at one time."
+    )
+    target_timeout: Duration = Field(
+        default=60, gt=0, description="How long `--target` may take over one question."
+    )
+
+    @field_validator("thresholds", mode="before")
+    @classmethod
+    def _thresholds_fit_their_metrics(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        try:
+            metrics = [metric_named(str(name)) for name in given]
+        except UserError as error:
+            raise ValueError(str(error)) from None
+        return {m.name: read_level(m, v) for m, v in zip(metrics, given.values(), strict=True)}
+
+    @field_validator("target_body")
+    @classmethod
+    def _body_asks_the_question(cls, body: dict[str, Any]) -> dict[str, Any]:
+        if body and "{query}" not in repr(body):
+            raise ValueError('it must hold "{query}" where the question goes')
+        return body
+
+    @field_validator("target_mapping")
+    @classmethod
+    def _mapped_fields_exist(cls, mapping: dict[str, str]) -> dict[str, str]:
+        for target in mapping.keys() - _REPLY_ID_LISTS:
+            if target.partition(".")[0] not in _REPLY_FIELDS:
+                fields = ", ".join((*_REPLY_FIELDS, *_REPLY_ID_LISTS))
+                raise ValueError(f"`{target}` is not a field of a reply. They are {fields}")
+            check_target(target)
+        return mapping
+
+
+def read_level(metric: Metric, value: Any) -> float | None:
+    """A metric's value as people write it: 0.05, `5%`, `3s`, or `off` (YAML's false) for none."""
+    text = str(value).strip().lower()
+    if text in ("off", "none", "false"):
+        return None
+    if metric.quantile is not None:
+        return parse_duration(text)
+    if re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-\d+)? ?%?", text):
+        level = float(text[:-1]) / 100 * metric.scale if text.endswith("%") else float(text)
+        if level <= metric.scale:
+            return level
+    raise ValueError(f"{metric.name} takes a number from 0 to {metric.scale:g}, not {value!r}")
