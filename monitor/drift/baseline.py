@@ -64,7 +64,7 @@ class Baseline:
     # How far below the mean its healthy hours went, by the daily and weekly cycle.
     swing: float = 0
     # Segments that came too late to have shown that they are healthy.
-    newcomers: set[str] = field(default_factory=set)
+    newcomers: list[str] = field(default_factory=list)
     ranges: list[tuple[int, int]] = field(default_factory=list)  # Its rows in the store.
 
     @property
@@ -150,8 +150,8 @@ class Baseline:
         batch, growth.waiting = growth.waiting, Batch()
         known = set(self.profile.segments) if self.is_usable else set(batch.profile.segments)
         self.profile.merge(batch.profile)
-        self.newcomers = {name for name in self.newcomers if label_of(name) in labels_on_probation}
-        self.newcomers |= self.profile.segments.keys() - known
+        self.newcomers = [name for name in self.newcomers if label_of(name) in labels_on_probation]
+        self.newcomers += [name for name in self.profile.segments if name not in known]
         growth.blocks += batch.blocks
         if batch.first is not None and batch.last is not None:
             self.ranges = [*self.ranges[-_MAX_RANGES:], (batch.first, batch.last)]

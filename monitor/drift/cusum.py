@@ -35,6 +35,8 @@ class Cusum:
     def add(self, score: float, time: float | None, lines: tuple[Line, ...]) -> bool:
         """Whether a sum stands at its limit or above."""
         sums = self.sums
+        if not sums[0] and (not lines or score >= lines[0][0]):
+            return False
         crossed = False
         for index, (level, limit) in enumerate(lines):
             excess = sums[index]

@@ -17,6 +17,7 @@ HISTORY = 2000  # How many recent answers, and how many votes, a diagnosis looks
 
 # Scores in a row from a former scorer that mean a rollback, and not a replica that lags.
 _ROLLBACK_SCORES = 50
+_REMEMBERED_LABEL_SETS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Detector:
         self._watches: dict[str, Watch] = {}
         self._answers: deque[Observation] = deque(maxlen=HISTORY)
         self._votes: deque[Observation] = deque(maxlen=HISTORY)
-        self._release_prefixes = tuple(f"{label}=" for label in settings.drift_release_labels)
+        self._releases: dict[tuple[str, ...], list[str]] = {}
 
     def observe(self, observation: Observation) -> list[Change]:
         """Take the next answer or vote, in the order of admission."""
@@ -47,8 +48,9 @@ class Detector:
         counts = (state.votes if is_vote else state.answers).admits(observation.session_id)
         if counts and not observation.backfill:
             (self._votes if is_vote else self._answers).append(observation)
-        prefixes = self._release_prefixes
-        releases = [segment for segment in observation.segments if segment.startswith(prefixes)]
+        releases = self._releases.get(observation.segments)
+        if releases is None:
+            releases = self._find_releases(observation.segments)
         changes = []
         for signal, score in levels.items():
             watch = self._watches.get(signal) or self.watch(signal)
@@ -83,6 +85,18 @@ class Detector:
             return False
         is_former = fingerprint in state.former_fingerprints
         return not is_former or state.foreign_scores >= _ROLLBACK_SCORES
+
+    def _find_releases(self, segments: tuple[str, ...]) -> list[str]:
+        """Those of a row's segments that have tests of their own."""
+        state, labels = self.state, self.settings.drift_release_labels
+        releases = [segment for segment in segments if label_of(segment) in labels]
+        before = releases if state.constant_releases is None else state.constant_releases
+        constant = [name for name in before if name in releases]
+        if constant != state.constant_releases or len(self._releases) > _REMEMBERED_LABEL_SETS:
+            self._releases.clear()
+        state.constant_releases = constant
+        self._releases[segments] = [name for name in releases if name not in constant]
+        return self._releases[segments]
 
     def _is_comparable(self, fingerprint: str | None) -> bool:
         state = self.state

@@ -88,10 +88,11 @@ def read_record(record: Mapping[str, Any]) -> tuple[str, Observation]:
     if not levels and not fields.is_missing(get("rating")):
         levels = vote_levels(fields.read_rating(get("rating"), None, numbers_are_stars=False))
     service = fields.read_id(get("service"), "service", limits.MAX_NAME_CHARACTERS)
+    time, labels, model = get("timestamp"), get("labels"), get("model")
     return service or DEFAULT_SERVICE, Observation(
         levels,
-        fields.read_timestamp(get("timestamp"), now=_END_OF_TIME),
-        segments_of(fields.read_labels(get("labels"), get("model"))),
+        None if time is None else fields.read_timestamp(time, now=_END_OF_TIME),
+        () if labels is None and model is None else segments_of(fields.read_labels(labels, model)),
         fields.read_id(get("session_id"), "session_id"),
         fields.read_id(get("fingerprint"), "fingerprint"),
     )

@@ -29,6 +29,8 @@ class ServiceState:
     answers: SessionGate = field(default_factory=SessionGate)
     votes: SessionGate = field(default_factory=SessionGate)
     questions: Questions = field(default_factory=Questions)
+    # Releases that every row so far has had. Their tests would only repeat the service's.
+    constant_releases: list[str] | None = None
     fingerprint: str | None = None  # Of the scorer to which the baselines are bound.
     former_fingerprints: list[str] = field(default_factory=list)
     foreign_scores: int = 0  # Other scorers' scores since the last of its own.

@@ -26,7 +26,11 @@ Floats = NDArray[np.float64]
 # The lines' levels lie this much further down than the tolerance. Low ones meet deep falls first.
 _DEPTHS = np.array([0, 0.05, 0.15, 0.3])
 # The chance that each line fires during a dip. The first is the one that a dip comes near.
-_DIP_CHANCES = np.array([0.05, 0.005, 0.005, 0.005])
+_DIP_CHANCES = np.array([0.06, 0.02, 0.01, 0.01])
+
+# A sum jumps past its limit and past 0, as if they were this many deviations further apart
+# (Siegmund's correction).
+_OVERSHOOT = 1.166
 
 _POINTS = np.linspace(0, 1, STEPS + 1)
 _TILTS = np.sinh(np.linspace(-4.5, 4.5, 361))
@@ -107,6 +111,8 @@ class _Family:
             gaps.append(np.where(falls == depth, 1e-6, depth - falls))
         gap = np.array(gaps)[:, :, None]
         theta = np.array(exponents)[:, :, None]
-        nats = np.minimum(np.where(gap > 0, theta, -theta) * _LIMITS, 600)
+        deviations = np.sqrt(np.abs(np.interp(tilts, _TILTS, np.gradient(self.falls, _TILTS))))
+        reach = _LIMITS + _OVERSHOOT * deviations[:, None]
+        nats = np.minimum(np.where(gap > 0, theta, -theta) * reach, 600)
         rates: Floats = np.minimum(1, theta * np.abs(gap) / (np.expm1(nats) - nats))
         return rates

@@ -1,0 +1,1 @@
+"""The seeded simulation behind docs/drift.md. Run it with `python -m benchmarks.drift`."""
