@@ -65,9 +65,9 @@ class Events:
         return (json.dumps(self.new()).encode() for _ in range(count))
 
 
-def produce(broker, topic, values):
+def produce(broker, topic, values, compression="none"):
     """Gives the number of bytes sent."""
-    producer = Producer(broker.client_settings() | {"linger.ms": 20})
+    producer = Producer(broker.client_settings() | {"linger.ms": 20, "compression.type": compression})
     size = 0
     for number, value in enumerate(values):
         producer.produce(topic, value)
