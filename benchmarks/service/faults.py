@@ -36,7 +36,13 @@ def main():
             ("The disk fills", "PostgreSQL", on_small_disk, 1, scenarios.fill_disk(postgres_disk)),
             ("The scorer dies", "PostgreSQL", new(), 1, scenarios.signal_scorer(signal.SIGKILL)),
             ("The scorer hangs", "PostgreSQL", new(), 1, scenarios.signal_scorer(signal.SIGSTOP)),
-            ("An answer always crashes the scorer", "PostgreSQL", new(), 2, scenarios.poison_answer),
+            (
+                "An answer always crashes the scorer",
+                "PostgreSQL",
+                new(),
+                2,
+                scenarios.poison_answer,
+            ),
         ]
         print("| Fault | Store | Replicas | Events | Sampled | Median seconds to catch up |")
         print("|---|---|---|---|---|---|")

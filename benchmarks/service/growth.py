@@ -34,7 +34,9 @@ def main():
     unit, rows = count / 21, []
     for middle in (2, 10, 20):
         span = [point for point in points if abs(point[0] - middle * unit) <= unit]
-        events, seconds, cpu, _ = (end - start for start, end in zip(span[0], span[-1], strict=True))
+        events, seconds, cpu, _ = (
+            end - start for start, end in zip(span[0], span[-1], strict=True)
+        )
         rows.append((events / seconds, max(point[3] for point in span) / 1e6))
         print(
             f"| {middle * unit:,.0f} | {rows[-1][0]:,.0f} | {cpu / events * 1e6:.0f} "

@@ -67,7 +67,9 @@ class Events:
 
 def produce(broker, topic, values, compression="none"):
     """Gives the number of bytes sent."""
-    producer = Producer(broker.client_settings() | {"linger.ms": 20, "compression.type": compression})
+    producer = Producer(
+        broker.client_settings() | {"linger.ms": 20, "compression.type": compression}
+    )
     size = 0
     for number, value in enumerate(values):
         producer.produce(topic, value)

@@ -91,7 +91,9 @@ def main():
     print(f"/metrics p99: {p99(scraping.result()):.0f} ms, against {p99(idle):.0f} ms when idle.")
     shed = scrape.total("rag_evaluations_total", outcome="shed")
     stored_shed = sum(row.outcome == "shed" for row in rows)
-    print(f"Of {len(rows):,} sampled, {shed:,.0f} were counted as shed ({stored_shed:,} stored so).")
+    print(
+        f"Of {len(rows):,} sampled, {shed:,.0f} were counted as shed ({stored_shed:,} stored so)."
+    )
     report_mean([row for row in rows if row.faithfulness is not None], traffic.is_faithful)
 
 
@@ -99,7 +101,9 @@ def report_mean(scored, is_faithful):
     """Against the mean of all traffic, had each kind of answer got its usual score."""
     weights = [1 / row.inclusion for row in scored]
     mean = statistics.fmean([row.faithfulness for row in scored], weights)
-    spread = sum((w * (row.faithfulness - mean)) ** 2 for w, row in zip(weights, scored, strict=True))
+    spread = sum(
+        (w * (row.faithfulness - mean)) ** 2 for w, row in zip(weights, scored, strict=True)
+    )
     usual = {
         kind: statistics.fmean(r.faithfulness for r in scored if is_faithful[r.event_id] == kind)
         for kind in (True, False)
