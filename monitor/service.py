@@ -3,10 +3,9 @@
 import asyncio
 import errno
 import os
-from collections.abc import Coroutine
 from functools import partial
 from types import TracebackType
-from typing import Any, Self
+from typing import Protocol, Self
 
 import structlog
 from aiohttp import web
@@ -33,6 +32,11 @@ _FINISH_SECONDS = 5.0
 _CANCEL_SECONDS = 2.0
 
 
+class Worker(Protocol):
+    async def run(self) -> None:
+        """Until it is cancelled."""
+
+
 class Service:
     """Use it as `async with Service(settings) as service: await service.wait()`."""
 
@@ -49,7 +53,8 @@ class Service:
             self._build_app(), access_log=None, shutdown_timeout=_FINISH_SECONDS
         )
         self._sources: list[asyncio.Task[None]] = []
-        self._workers: list[asyncio.Task[None]] = []
+        self._workers = self._build_workers()
+        self._working: list[asyncio.Task[None]] = []
 
     def _build_app(self) -> web.Application:
         runtime, settings = self.runtime, self.settings
@@ -61,12 +66,12 @@ class Service:
             http.add_routes(app, runtime, http.BodyReader(runtime, int(settings.max_body_size)))
         return app
 
-    def _background_work(self) -> list[Coroutine[Any, Any, None]]:
+    def _build_workers(self) -> list[Worker]:
         runtime, settings = self.runtime, self.settings
-        work = [self._upkeep.run(), self.drift.run()]
+        workers: list[Worker] = [self._upkeep, self.drift]
         if runtime.scorer is not None:
-            work.append(ScoringWorker(runtime, runtime.scorer, settings).run())
-        return work
+            workers.append(ScoringWorker(runtime, runtime.scorer, settings))
+        return workers
 
     async def __aenter__(self) -> Self:
         try:
@@ -77,7 +82,7 @@ class Service:
         except BaseException:
             await self._stop()
             raise
-        self._workers = [asyncio.create_task(work) for work in self._background_work()]
+        self._working = [asyncio.create_task(worker.run()) for worker in self._workers]
         if self._kafka is not None:
             self._sources.append(asyncio.create_task(self._kafka.run()))
         return self
@@ -90,7 +95,7 @@ class Service:
     async def wait(self) -> None:
         """Runs until cancelled. Raises what stops the service, such as a model that cannot load."""
         done, _ = await asyncio.wait(
-            [*self._workers, *self._sources], return_when=asyncio.FIRST_EXCEPTION
+            [*self._working, *self._sources], return_when=asyncio.FIRST_EXCEPTION
         )
         for task in done:
             task.result()
@@ -121,9 +126,9 @@ class Service:
         """Finish what was being stored, and hand back what was being scored."""
         if self._kafka is not None:
             self._kafka.stop()
-        for worker in self._workers:
-            worker.cancel()
-        tasks = [asyncio.create_task(self._runner.cleanup()), *self._sources, *self._workers]
+        for task in self._working:
+            task.cancel()
+        tasks = [asyncio.create_task(self._runner.cleanup()), *self._sources, *self._working]
         _, late = await asyncio.wait(tasks, timeout=_FINISH_SECONDS)
         for task in late:
             task.cancel()
