@@ -165,6 +165,7 @@ def _latency() -> list[timeseries.Panel]:
 
 def _traffic() -> list[timeseries.Panel]:
     requests = per_second("rag_requests_total")
+    tokens = per_second("rag_tokens_total", by="kind")
     return [
         graph("Requests", "Each distinct request once.", "reqps", query(requests, "requests")),
         graph(
@@ -178,10 +179,7 @@ def _traffic() -> list[timeseries.Panel]:
             "Tokens per request",
             "From the events' `usage`. A jump often marks a new prompt or more contexts.",
             "short",
-            query(
-                f"{per_second('rag_tokens_total', by='kind')} / on () group_left ({requests} > 0)",
-                "{{kind}}",
-            ),
+            query(f"{tokens} / on () group_left () ({requests} > 0)", "{{kind}}"),
         ),
         graph(
             "Satisfaction",

@@ -1,0 +1,31 @@
+"""`rag-monitor demo`."""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ProfileOption
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+
+
+def demo(
+    host: Annotated[str | None, typer.Option(help="The address. Default: 127.0.0.1.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The port. Default: 9724.")
+    ] = None,
+    profile: ProfileOption = None,
+    speed: Annotated[
+        float, typer.Option(min=0.01, max=1000, help="2 plays twice as fast, if scoring keeps up.")
+    ] = 1,
+    stay: Annotated[
+        bool, typer.Option("--stay/--exit", help="After the alert, stay up until Ctrl-C, or exit.")
+    ] = True,
+) -> None:
+    """Run the service on made-up traffic that goes bad. It needs no Kafka and no key."""
+    from monitor.cli.demo_run import run_demo
+    from monitor.settings import load_settings
+
+    run_demo(load_settings(host=host, port=port, profile=profile), speed, stay)

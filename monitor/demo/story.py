@@ -1,0 +1,76 @@
+"""The demo's plot: learn what is normal, stay quiet while it lasts, page when it ends."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from monitor.demo.readings import Readings
+from monitor.demo.screens import Screen
+from monitor.demo.traffic import BAD, HEALTHY, JsonEvent, Release, Traffic
+from monitor.errors import UserError
+
+Send = Callable[[list[JsonEvent]], Awaitable[None]]
+
+# Days of watching, squeezed into a minute.
+HURRIED_SETTINGS = {
+    "sample_rate": 1,
+    "drift_baseline_scores": 150,
+    "drift_provisional_days": 0,
+    "drift_persistence_seconds": 0,
+}
+
+_HEALTHY_REQUESTS = 60
+_MOST_REQUESTS_A_STEP = 400
+_MOST_UNSCORED = 8
+_TICK_SECONDS = 0.1
+
+
+class Story:
+    """`speed` multiplies the rate of requests. A slow scorer holds them back in any case."""
+
+    def __init__(self, readings: Readings, screen: Screen, send: Send, speed: float) -> None:
+        self._readings = readings
+        self._screen = screen
+        self._send = send
+        self._speed = speed
+        self._traffic = Traffic()
+        self._answers_sent = 0
+
+    async def tell(self) -> None:
+        readings, screen = self._readings, self._screen
+        while not readings.metric("rag_scorer_up"):
+            await asyncio.sleep(_TICK_SECONDS)
+            readings.refresh()
+
+        with screen:
+            screen.step("1/3  Learning what is normal from the first scores")
+            await self._run(HEALTHY, 8, until=lambda: readings.baseline("faithfulness") is not None)
+
+            screen.step("2/3  Watching healthy traffic: one bad answer now and then wakes nobody")
+            enough = len(readings.answers) + _HEALTHY_REQUESTS
+            await self._run(HEALTHY, 5, until=lambda: len(readings.answers) >= enough)
+
+            screen.step(
+                f"3/3  Prompt {BAD.prompt} goes out: as fast as ever, but it makes things up"
+            )
+            await self._run(BAD, 2, until=lambda: "faithfulness" in readings.paging())
+
+    async def _run(self, release: Release, per_second: float, until: Callable[[], bool]) -> None:
+        for _ in range(_MOST_REQUESTS_A_STEP):
+            due = time.monotonic() + 1 / (per_second * self._speed)
+            events = self._traffic.events(release, 1)
+            await self._send(events)
+            self._answers_sent += "answer" in events[0]
+            while True:
+                await asyncio.sleep(min(_TICK_SECONDS, max(0.01, due - time.monotonic())))
+                self._readings.refresh()
+                self._screen.update()
+                if until():
+                    return
+                unscored = self._answers_sent - len(self._readings.answers)
+                if time.monotonic() >= due and unscored < _MOST_UNSCORED:
+                    break
+        raise UserError(
+            f"The demo got no further after {_MOST_REQUESTS_A_STEP} requests. "
+            "Try it without scoring settings of your own."
+        )

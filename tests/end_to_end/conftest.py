@@ -1,0 +1,82 @@
+"""One chain for all the tests here: Kafka, `serve`, Prometheus, Alertmanager and a webhook."""
+
+import json
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from monitor.demo.traffic import BAD, HEALTHY, SERVICE, Traffic
+from tests.deploy import shipped
+from tests.servers.alerting import Alertmanager, Prometheus, Webhook
+from tests.servers.process import wait_for
+from tests.support.service import ServiceProcess
+
+_BASELINE_SCORES = 150
+_MODEL_DOWNLOAD_SECONDS = 900
+_REQUESTS_A_BATCH = 50
+
+
+class Chain:
+    def __init__(self, stack, directory, kafka):
+        self._kafka = kafka
+        self._topic = kafka.create_topic()
+        self._traffic = Traffic()
+        self.events = []
+        self.started = time.time()
+        self.webhook = stack.enter_context(Webhook())
+        alertmanager = Alertmanager(directory / "am", shipped.routing_to(self.webhook.url))
+        self.monitor = ServiceProcess(
+            directory / "monitor",
+            *("--kafka", kafka.address, "--topic", self._topic, "--sample-rate", "0.5"),
+            group="end-to-end",
+            drift_baseline_scores=_BASELINE_SCORES,
+            drift_persistence_seconds=0,
+        )
+        self.monitor.settings["external_url"] = self.monitor.url
+        scraping = shipped.scraping(self.monitor.address, alertmanager.address)
+        self.prometheus = Prometheus(directory / "prometheus", scraping)
+        for server in (self.prometheus, alertmanager, self.monitor):
+            stack.enter_context(server)
+        wait_for(
+            lambda: self.monitor.scrape().total("rag_scorer_up"),
+            "the models to load",
+            timeout=_MODEL_DOWNLOAD_SECONDS,
+            interval=0.5,
+        )
+
+    def play(self, release, requests):
+        """Send traffic, and return when the rules have been evaluated on all of it."""
+        for _ in range(requests // _REQUESTS_A_BATCH):
+            events = self._traffic.events(release, _REQUESTS_A_BATCH)
+            self._kafka.produce(self._topic, [json.dumps(event).encode() for event in events])
+            self.events += events
+            # Batch by batch, so that Prometheus sees the counters rise.
+            self._wait_until(f"sum(rag_events_total) == {len(self.events)}")
+        # Gauges that are read from the store lag behind it, so one reading of 0 is not enough.
+        idle = "max_over_time(rag_scoring_backlog[3s]) + max_over_time(rag_drift_backlog[3s]) == 0"
+        self._wait_until(idle)
+        self._wait_until(f"timestamp(service_signal:rag_drift_paging:max) > {time.time()}")
+
+    def pages(self):
+        return self.webhook.bodies("/pager")
+
+    def _wait_until(self, expression):
+        wait_for(lambda: self.prometheus.query(expression), expression, timeout=400, interval=0.25)
+
+
+@pytest.fixture(scope="package")
+def chain(kafka, tmp_path_factory):
+    """The chain after healthy traffic and then a bad release. `when_healthy` looks back."""
+    with ExitStack() as stack:
+        chain = Chain(stack, tmp_path_factory.mktemp("chain"), kafka)
+        chain.play(HEALTHY, 600)
+        query = chain.prometheus.query
+        chain.when_healthy = {
+            "pages": chain.pages(),
+            "alerts": query('last_over_time(ALERTS{alertstate="firing"}[1h])'),
+            "baseline": query(f'rag_drift_baseline{{service="{SERVICE}", signal="faithfulness"}}'),
+            "scores": query("rag_faithfulness_ratio_count"),
+        }
+        chain.play(BAD, 100)
+        yield chain
