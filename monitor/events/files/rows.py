@@ -1,0 +1,60 @@
+"""What goes into the reader, and what comes out."""
+
+import json
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+# A line number with the fields as the file names them, or with why they cannot be read.
+Record = tuple[int, dict[str, Any] | str]
+
+
+class BadFileError(Exception):
+    """A fault of the whole file. The reader adds the file's name."""
+
+
+class BadCellError(Exception):
+    """A fault of one row. The message never quotes the users' text."""
+
+
+@dataclass(slots=True)
+class Row:
+    line: int
+    data: dict[str, Any]
+    error: str | None = None  # Why the row could not be read; `data` is then empty.
+    number: int = 0  # Counts rows from 1, so that titles and blank lines do not shift it.
+    shares_line: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}, item {self.number}" if self.shares_line else f"line {self.line}"
+
+    @property
+    def default_id(self) -> str:
+        try:
+            content = orjson.dumps(self.data, option=orjson.OPT_SORT_KEYS)
+        except orjson.JSONEncodeError:  # An integer of more than 64 bits.
+            content = json.dumps(self.data, sort_keys=True).encode()
+        return blake2b(b"%d\0%s" % (self.number, content), digest_size=10).hexdigest()
+
+
+def _to_standard_error(note: str) -> None:
+    print(note, file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What is left at its default is detected."""
+
+    dialect: str | None = None
+    overrides: Mapping[str, str] = field(default_factory=dict)  # `--map`: our field, their path.
+    encoding: str | None = None
+    sheet: str | None = None
+    # The settings of these names. They describe a team's events, and other files pass them by.
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    type_mapping: Mapping[str, str] = field(default_factory=dict)
+    notify: Callable[[str], None] = _to_standard_error  # Told what was detected or left out.
