@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections import Counter
 from contextlib import suppress
 
 import structlog
@@ -26,15 +27,23 @@ MAX_FAILURES = 3
 _MAX_ATTEMPTS = 10
 _MAX_BATCH = 256
 _SECONDS_A_BATCH = 2.0
+_SECONDS_BETWEEN_ERROR_LOGS = 60
 
 
 class ScoringWorker:
-    def __init__(self, runtime: Runtime, scorer: ScorerProcess, settings: PipelineSettings) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        scorer: ScorerProcess,
+        settings: PipelineSettings,
+        smallest_batch: int = 4,
+    ) -> None:
         self._runtime = runtime
         self._database = runtime.database
         self._scorer = scorer
         self._settings = settings
-        self._batch_size = 8
+        self._smallest_batch = self._batch_size = smallest_batch
+        self._errors_logged_at = -math.inf
         self._reload_outage = Outage("The scorer is running again.")
         up = Gauge("rag_scorer_up", "1 if the scorer is running.", registry=runtime.registry)
         up.set_function(lambda: scorer.is_up)
@@ -105,7 +114,7 @@ class ScoringWorker:
                 scores = iter(await self._scorer.score(answers))
         except ScorerFailedError as error:
             log.warning("Scoring failed.", cause=str(error), answers=len(answers))
-            self._batch_size = 8
+            self._batch_size = self._smallest_batch
             is_last = first.attempts >= MAX_FAILURES
             return [Score(Outcome.ERROR, error=str(error))] if is_last else None
         if answers:
@@ -113,7 +122,9 @@ class ScoringWorker:
             self._runtime.metrics.scoring_duration.observe((), [seconds] * len(answers))
             # Large batches suit the models; short ones keep scores fresh and retries cheap.
             fitting = int(_SECONDS_A_BATCH / max(seconds, 1e-6))
-            self._batch_size = max(4, min(fitting, 2 * self._batch_size, _MAX_BATCH))
+            self._batch_size = max(
+                self._smallest_batch, min(fitting, 2 * self._batch_size, _MAX_BATCH)
+            )
         return [
             Score(Outcome.NO_TEXT) if job.content is None else _checked(next(scores))
             for job in lease.jobs
@@ -128,8 +139,16 @@ class ScoringWorker:
         )
         runtime.counting.count_scores(written)
         runtime.metrics.last_score.set(runtime.clock())
+        self._log_errors(scores)
         for listener in runtime.score_listeners:
             listener(written)
+
+    def _log_errors(self, scores: list[Score]) -> None:
+        causes = Counter(score.error for score in scores if score.error)
+        if causes and time.monotonic() - self._errors_logged_at > _SECONDS_BETWEEN_ERROR_LOGS:
+            self._errors_logged_at = time.monotonic()
+            [(cause, count)] = causes.most_common(1)
+            log.warning("Answers ended as `error`.", cause=cause, answers=count)
 
 
 def _checked(score: Score) -> Score:
