@@ -28,7 +28,8 @@ def run_demo(given: Settings, speed: float, stay: bool) -> None:
         sys.stdout.reconfigure(errors="replace")  # Not every encoding has the chart's blocks.
     with TemporaryDirectory(prefix="rag-monitor-demo-") as directory:
         settings = _demo_settings(given, Path(directory, "demo.db"))
-        run_until_signalled(lambda: _serve(settings, speed, stay), "warning")
+        # The service warns when drift fires, which would tear the screen that shows the same.
+        run_until_signalled(lambda: _serve(settings, speed, stay), "error")
 
 
 def _demo_settings(given: Settings, store: Path) -> Settings:

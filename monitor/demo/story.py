@@ -33,7 +33,8 @@ class Story:
         self._screen = screen
         self._send = send
         self._speed = speed
-        self._traffic = Traffic()
+        # A stream for each release, so that the bad one starts alike however long learning took.
+        self._traffic = {HEALTHY: Traffic(seed=0), BAD: Traffic(seed=1)}
         self._answers_sent = 0
 
     async def tell(self) -> None:
@@ -58,7 +59,7 @@ class Story:
     async def _run(self, release: Release, per_second: float, until: Callable[[], bool]) -> None:
         for _ in range(_MOST_REQUESTS_A_STEP):
             due = time.monotonic() + 1 / (per_second * self._speed)
-            events = self._traffic.events(release, 1)
+            events = self._traffic[release].events(release, 1)
             await self._send(events)
             self._answers_sent += "answer" in events[0]
             while True:

@@ -27,7 +27,7 @@ class Release:
 
 
 HEALTHY = Release(prompt="v7", invented_share=0.03)
-BAD = Release(prompt="v8", invented_share=0.7)
+BAD = Release(prompt="v8", invented_share=0.8)
 
 
 class Traffic:
