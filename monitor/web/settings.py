@@ -1,9 +1,14 @@
-"""Settings of the HTTP server."""
+"""Settings of the HTTP server and its pages."""
 
-from pydantic import BaseModel, ByteSize, Field, SecretStr
+from urllib.parse import urlsplit
+
+from pydantic import ByteSize, Field, SecretStr, field_validator
+
+from monitor.drift.settings import DriftSettings
+from monitor.pipeline.settings import PipelineSettings
 
 
-class WebSettings(BaseModel):
+class WebSettings(PipelineSettings, DriftSettings):
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=9724, ge=0, le=65535, description="The port. 0 takes a free one.")
     max_body_size: ByteSize = Field(
@@ -19,3 +24,30 @@ class WebSettings(BaseModel):
         default=False,
         description="Off loopback, serve the routes that have no token set instead of refusing.",
     )
+    allowed_hosts: list[str] = Field(
+        default=[],
+        description="Public host names, besides `external_url`'s, under which routes that have "
+        "no token may be reached. `*` allows any.",
+    )
+    user_header: str | None = Field(
+        default=None,
+        description="A header in which your proxy names the signed-in person, such as "
+        "`X-Forwarded-Email`. Labels, and baseline changes made on the pages, record it.",
+    )
+    trace_url: str | None = Field(
+        default=None,
+        description="The link from an answer to its trace, with `{trace_id}` and maybe "
+        "`{span_id}`, `{service}` and `{id}`: `https://jaeger.example.com/trace/{trace_id}`.",
+    )
+
+    @field_validator("trace_url")
+    @classmethod
+    def _is_link(cls, url: str | None) -> str | None:
+        if url is not None and urlsplit(url).scheme not in ("http", "https"):
+            raise ValueError("it must start with http:// or https://")
+        return url
+
+    @property
+    def path_prefix(self) -> str:
+        """Like `/rag`, or empty."""
+        return urlsplit(self.external_url).path

@@ -1,0 +1,29 @@
+"""The review pages, each with the JSON API under it."""
+
+from aiohttp import web
+
+from monitor.pipeline.runtime import Runtime
+from monitor.web.prefix import serve_under
+from monitor.web.settings import WebSettings
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # Not `no-referrer`, under which our own forms would come with `Origin: null`.
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def add_routes(app: web.Application, runtime: Runtime, settings: WebSettings) -> None:
+    """Also puts the application's other routes under the path prefix and the safety headers."""
+    app.on_response_prepare.append(_add_headers)
+    serve_under(app, settings.path_prefix)
+
+
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
