@@ -1,0 +1,211 @@
+"""Browsing scored answers, worst first, with a bounded amount of work for each page.
+
+If an index narrows a filter to few answers, all of those are read and sorted. Otherwise the page
+walks the order's own index, stops after a fixed number of rows, and says where to go on from.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from monitor.drift.observations import segments_of
+from monitor.store.dialects import insert, matching
+from monitor.store.review_tables import labels
+from monitor.store.review_tables import review_queue as queue
+from monitor.store.tables import evaluations, texts, votes
+
+MOST_EXAMINED = 5000
+_FIRST_EXAMINED = 250  # Enough for most pages.
+_TEXTS_AT_A_TIME = 250
+_FAITHFUL_BELOW = 1e-4  # See `add_answers`.
+_RELEVANT_UP_TO = 0.5
+# Written out, since a database uses a partial index only if it sees the index's own condition.
+_IS_DOWN = votes.c.rating == sa.literal_column("'down'")
+_IS_UNSCORED = queue.c.outcome != sa.literal_column("'scored'")
+
+Order = Literal["faithfulness", "relevancy", "newest"]
+Cursor = tuple[float, int]
+Row = sa.Row[*tuple[Any, ...]]
+
+_ORDER_COLUMNS = {
+    "faithfulness": queue.c.unfaithfulness,
+    "relevancy": queue.c.irrelevancy,
+    "newest": queue.c.event_time,
+}
+
+
+@dataclass(frozen=True)
+class Filter:
+    service: str | None = None
+    since: float | None = None
+    until: float | None = None
+    segments: tuple[str, ...] = ()  # Each like `prompt=v8`.
+    outcome: str | None = None
+    # `disputed` is an answer that scored well and was voted down.
+    feedback: Literal["up", "down", "none", "disputed"] | None = None
+    reviewed: bool | None = None
+    words: tuple[str, ...] = ()  # Each must be in the question, the answer or the id.
+    order: Order = "faithfulness"
+
+
+@dataclass(frozen=True)
+class Page:
+    answers: list[dict[str, Any]]
+    next: Cursor | None  # A short page may have one too, when the walk reached its bound.
+
+
+def add_answers(connection: sa.Connection, results: Sequence[Mapping[str, Any]]) -> None:
+    """`results` are evaluations that a scorer has just finished."""
+    rows = []
+    for result in results:
+        faithfulness, relevancy = result["faithfulness"], result["answer_relevancy"]
+        # Among equally faithful answers, the one that the scorer is surer about comes first.
+        tie_break = (result["hallucination_probability"] or 0) * _FAITHFUL_BELOW / 2
+        rows.append(
+            {name: result[name] for name in ("service", "event_id", "event_time", "outcome")}
+            | {
+                "evaluation_id": result["id"],
+                "labels": result["labels"],
+                "unfaithfulness": -1 if faithfulness is None else 1 - faithfulness + tie_break,
+                "irrelevancy": -1 if relevancy is None else 1 - relevancy,
+            }
+        )
+    if rows:
+        connection.execute(insert(connection, queue).on_conflict_do_nothing(), rows)
+
+
+def browse(connection: sa.Connection, wanted: Filter, after: Cursor | None, size: int) -> Page:
+    narrow = _narrow_condition(connection, wanted)
+    found: list[Row] = []
+    for limit in (_FIRST_EXAMINED, MOST_EXAMINED) if narrow is None else (MOST_EXAMINED + 1,):
+        rows = connection.execute(_candidates(wanted, narrow, after).limit(limit)).all()
+        passed = [row for row in rows if _passes(row, wanted)]
+        found += islice(_with_words(connection, passed, wanted.words), size + 1 - len(found))
+        if len(found) > size:
+            after = (found[size - 1].rank, found[size - 1].evaluation_id)
+            break
+        after = (rows[-1].rank, rows[-1].evaluation_id) if len(rows) == limit else None
+        if after is None:
+            break
+    return Page(_described(connection, found[:size]), after)
+
+
+def _narrow_condition(connection: sa.Connection, wanted: Filter) -> sa.ColumnElement[bool] | None:
+    """A part of the filter that an index answers with few rows."""
+    key, times = sa.tuple_(queue.c.service, queue.c.event_id), _times(wanted)
+    options: list[tuple[sa.Select[*tuple[Any, ...]], sa.ColumnElement[bool]]] = []
+    for table, is_asked, conditions in (
+        (labels, wanted.reviewed, []),
+        (votes, wanted.feedback in ("down", "disputed"), [_IS_DOWN]),
+    ):
+        if is_asked:
+            keys = sa.select(table.c.service, table.c.event_id).where(*conditions)
+            keys = keys.where(table.c.service == wanted.service) if wanted.service else keys
+            options.append((keys, key.in_(keys)))
+    own = [[queue.c.service == wanted.service, *times]] if wanted.service else [times]
+    if wanted.outcome not in (None, "scored"):
+        own.append([_IS_UNSCORED, queue.c.outcome == wanted.outcome, *times])
+    for conditions in filter(None, own):
+        options.append((sa.select(queue.c.event_time).where(*conditions), sa.and_(*conditions)))
+    for rows, condition in options:
+        if connection.execute(rows.offset(MOST_EXAMINED).limit(1)).first() is None:
+            return condition
+    return None
+
+
+def _times(wanted: Filter) -> list[sa.ColumnElement[bool]]:
+    since = [] if wanted.since is None else [queue.c.event_time >= wanted.since]
+    return since if wanted.until is None else [*since, queue.c.event_time <= wanted.until]
+
+
+def _candidates(
+    wanted: Filter, narrow: sa.ColumnElement[bool] | None, after: Cursor | None
+) -> sa.Select[*tuple[Any, ...]]:
+    rank: sa.ColumnElement[Any] = _ORDER_COLUMNS[wanted.order]
+    conditions = []
+    if narrow is not None:
+        rank, conditions = rank + 0, [narrow]  # The sum keeps the order's index from being walked.
+    elif wanted.order == "newest":
+        conditions = _times(wanted)[: 1 if after and wanted.since is not None else None]
+    elif wanted.order == "faithfulness" and wanted.feedback == "disputed" and after is None:
+        conditions = [rank < _FAITHFUL_BELOW]
+    if after is not None:
+        position = sa.tuple_(sa.literal(after[0]), sa.literal(after[1], sa.BigInteger))
+        conditions.append(sa.tuple_(rank, queue.c.evaluation_id) < position)
+    # Subqueries, since a join would let PostgreSQL choose to read all of the other table.
+    rating, author = (
+        sa.select(column)
+        .where(table.c.service == queue.c.service, table.c.event_id == queue.c.event_id)
+        .scalar_subquery()
+        for table, column in ((votes, votes.c.rating), (labels, labels.c.author))
+    )
+    return (
+        sa.select(queue, rank.label("rank"), rating.label("rating"), author.label("reviewer"))
+        .where(*conditions)
+        .order_by(rank.desc(), queue.c.evaluation_id.desc())
+    )
+
+
+def _passes(row: Row, wanted: Filter) -> bool:
+    if wanted.feedback == "disputed":
+        scored_well = 0 <= row.unfaithfulness < _FAITHFUL_BELOW
+        has_feedback = row.rating == "down" and scored_well and row.irrelevancy <= _RELEVANT_UP_TO
+    else:
+        has_feedback = wanted.feedback is None or wanted.feedback == (row.rating or "none")
+    return (
+        has_feedback
+        and (wanted.service is None or wanted.service == row.service)
+        and (wanted.outcome is None or wanted.outcome == row.outcome)
+        and (wanted.since is None or wanted.since <= row.event_time)
+        and (wanted.until is None or wanted.until >= row.event_time)
+        and (wanted.reviewed is None or wanted.reviewed == (row.reviewer is not None))
+        and all(segment in segments_of(row.labels) for segment in wanted.segments)
+    )
+
+
+def _with_words(
+    connection: sa.Connection, rows: Sequence[Row], words: Sequence[str]
+) -> Iterator[Row]:
+    """Matched here, where no character is special and case folds alike on both databases."""
+    if not words:
+        yield from rows
+        return
+    folded = [word.casefold() for word in words]
+    for start in range(0, len(rows), _TEXTS_AT_A_TIME):
+        chunk = rows[start : start + _TEXTS_AT_A_TIME]
+        found = _questions_and_answers(connection, chunk)
+        for row in chunk:
+            parts = found.get((row.service, row.event_id), ())
+            text = "\n".join(filter(None, (row.event_id, *parts))).casefold()
+            if all(word in text for word in folded):
+                yield row
+
+
+def _questions_and_answers(
+    connection: sa.Connection, rows: Sequence[Row]
+) -> dict[tuple[str, str], tuple[str | None, str | None]]:
+    query = sa.select(texts.c.service, texts.c.event_id, texts.c.query, texts.c.answer)
+    conditions = matching(texts, [(row.service, row.event_id) for row in rows])
+    found = chain.from_iterable(connection.execute(query.where(one)).all() for one in conditions)
+    return {(service, key): (question, answer) for service, key, question, answer in found}
+
+
+def _described(connection: sa.Connection, rows: Sequence[Row]) -> list[dict[str, Any]]:
+    shown = evaluations.c["faithfulness", "answer_relevancy", "hallucination_probability"]
+    query = sa.select(evaluations.c.id, *shown)
+    query = query.where(evaluations.c.id.in_([row.evaluation_id for row in rows]))
+    scores = {score["id"]: dict(score) for score in connection.execute(query).mappings()}
+    found = _questions_and_answers(connection, rows)
+    answers = []
+    for row in rows:
+        question, answer = found.get((row.service, row.event_id), (None, None))
+        answers.append(
+            {"service": row.service, "id": row.event_id, "timestamp": row.event_time}
+            | {"query": question, "answer": answer, "outcome": row.outcome}
+            | {column.name: scores.get(row.evaluation_id, {}).get(column.name) for column in shown}
+            | {"labels": row.labels, "rating": row.rating, "reviewer": row.reviewer}
+        )
+    return answers
