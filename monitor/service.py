@@ -13,6 +13,7 @@ from aiohttp import web
 from monitor import __version__
 from monitor.errors import UserError
 from monitor.pipeline.drift_worker import DriftWorker
+from monitor.pipeline.review_worker import ReviewWorker
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scorer_process import ScorerFactory
 from monitor.pipeline.scoring_worker import ScoringWorker
@@ -21,7 +22,7 @@ from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
 from monitor.sources import http
 from monitor.sources.kafka import KafkaSource
-from monitor.web import baselines, probes, records
+from monitor.web import baselines, pages, probes, records
 from monitor.web.access import access_middleware, closed_tokens
 from monitor.web.failures import explain_failures
 
@@ -62,13 +63,14 @@ class Service:
         probes.add_routes(app, runtime)
         records.add_routes(app, runtime)
         baselines.add_routes(app, runtime, settings)
+        pages.add_routes(app, runtime, settings)
         if settings.role != "score":
             http.add_routes(app, runtime, http.BodyReader(runtime, int(settings.max_body_size)))
         return app
 
     def _build_workers(self) -> list[Worker]:
         runtime, settings = self.runtime, self.settings
-        workers: list[Worker] = [self._upkeep, self.drift]
+        workers: list[Worker] = [self._upkeep, self.drift, ReviewWorker(runtime, settings)]
         if runtime.scorer is not None:
             workers.append(ScoringWorker(runtime, runtime.scorer, settings))
         return workers

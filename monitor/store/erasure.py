@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from monitor.events.schema import Content, Event, Feedback
 from monitor.store.dialects import Key, insert, lock, matching
+from monitor.store.labels import erase_label_text
 from monitor.store.tables import erasures, evaluations, exchanges, rejects, votes
 from monitor.store.texts import delete_texts
 
@@ -39,6 +40,7 @@ def erase(connection: sa.Connection, subject: Subject, now: float) -> int:
 
 def erase_exchanges(connection: sa.Connection, keys: Collection[Key]) -> None:
     delete_texts(connection, keys)
+    erase_label_text(connection, keys)
     for table, columns in (
         (exchanges, ("session_id", "user_id")),
         (evaluations, ("session_id", "query_embedding")),

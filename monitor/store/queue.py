@@ -13,10 +13,13 @@ from monitor.events.schema import Content
 from monitor.scoring.results import Outcome, Score
 from monitor.store.dialects import Key, insert, matching
 from monitor.store.exchanges import load_exchanges
+from monitor.store.review_queue import add_answers
+from monitor.store.summaries import summarise
 from monitor.store.tables import Keep, Purpose, evaluations, texts
 from monitor.store.texts import delete_texts, keep_longer, load_texts
 
 _WAITING = evaluations.c.outcome.is_(None)
+_JOB_COLUMNS = ("id", "service", "event_id", "event_time", "inclusion", "labels")
 _SCORE_COLUMNS = (
     *("faithfulness", "answer_relevancy", "hallucinated", "hallucination_probability"),
     *("context_relevancy", "context_usage", "contextual_accuracy", "citation_accuracy"),
@@ -75,6 +78,7 @@ def evaluation_row(
 def enqueue(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
     if rows:
         connection.execute(insert(connection, evaluations).on_conflict_do_nothing(), rows)
+        summarise(connection, rows)
 
 
 def backlog(connection: sa.Connection) -> dict[bool, int]:
@@ -164,11 +168,15 @@ def finish_lease(
     connection: sa.Connection, lease: Lease, scores: Sequence[Score], keep_text: bool, now: float
 ) -> list[tuple[Job, Score]]:
     """Write the results. Gives those that were written: a lost lease writes nothing."""
-    written = []
+    written, results = [], []
     for job, score in zip(lease.jobs, scores, strict=True):
         values = score_columns(score) | {"scored_at": now, "lease": None, "lease_until": None}
         if connection.execute(_held(lease).where(evaluations.c.id == job.id), values).rowcount:
             written.append((job, score))
+            known = {name: getattr(job, name) for name in _JOB_COLUMNS}
+            results.append(known | values | {"reason": job.purpose})
+    add_answers(connection, results)
+    summarise(connection, results)
     if not keep_text:
         delete_texts(connection, [(job.service, job.event_id) for job, _ in written])
     return written

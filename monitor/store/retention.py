@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from monitor.events.limits import MAX_SECONDS_AHEAD
 from monitor.store.dialects import Key, matching, try_lock
+from monitor.store.review_tables import review_queue
 from monitor.store.settings import StoreSettings
 from monitor.store.tables import Keep, evaluations, exchanges, services, texts, traffic, votes
 from monitor.store.texts import delete_texts
@@ -117,6 +118,7 @@ def _delete_exchanges(connection: sa.Connection, keep: Keep, before: float) -> i
     if keep == Keep.EVALUATED:
         keys = _without_waiting(connection, keys)
         _delete(connection, evaluations, keys)
+        _delete(connection, review_queue, keys)
     _delete(connection, texts, keys)
     _delete(connection, exchanges, keys)
     return len(keys)
