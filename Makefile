@@ -28,8 +28,8 @@ dashboards: $(VENV)/.installed-dev ## Write grafana/dashboards/ from its code
 
 $(VENV)/.installed: pyproject.toml
 	@scripts/set-up-venv "$(VENV)" .
-	@touch $@
+	@test -L "$(VENV)" || touch $@
 
 $(VENV)/.installed-dev: pyproject.toml
 	@scripts/set-up-venv "$(VENV)" ".[dev]"
-	@touch $@ $(VENV)/.installed
+	@test -L "$(VENV)" || touch $@ $(VENV)/.installed

@@ -13,6 +13,7 @@ from grafana.parts import (
     per_second,
     quantile,
     query,
+    with_rows,
 )
 
 _DAY = 86400
@@ -30,11 +31,7 @@ def build() -> dashboard.Dashboard:
         "Scoring": _scoring(),
         "Watch over $service": _watch(),
     }
-    for title, panels in rows.items():
-        board.with_row(dashboard.Row(title))
-        for panel in panels:
-            board.with_panel(panel)
-    return board
+    return with_rows(board, rows)
 
 
 def _summary() -> list[stat.Panel]:

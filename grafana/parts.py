@@ -1,6 +1,6 @@
 """The panels, variables and annotations that the dashboards are made of."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
@@ -52,6 +52,10 @@ def quantile(rank: float, bucket_rates: str) -> str:
 def query(expression: str, legend: str = "", exemplars: bool = False) -> prometheus.Dataquery:
     built = prometheus.Dataquery().datasource(_SOURCE).expr(expression)
     return built.legend_format(legend or "__auto").exemplar(exemplars)
+
+
+def baseline(signal: str) -> prometheus.Dataquery:
+    return query(f'max(rag_drift_baseline{{{SERVICE}, signal="{signal}"}})', "baseline")
 
 
 def graph(
@@ -134,6 +138,16 @@ def new_dashboard(uid: str, title: str, description: str) -> dashboard.Dashboard
         )
         .with_variable(label_variable("service", "Service", "rag_requests_total"))
     )
+
+
+def with_rows(
+    board: dashboard.Dashboard, rows: Mapping[str, Sequence[stat.Panel | timeseries.Panel]]
+) -> dashboard.Dashboard:
+    for title, panels in rows.items():
+        board.with_row(dashboard.Row(title))
+        for panel in panels:
+            board.with_panel(panel)
+    return board
 
 
 def label_variable(name: str, title: str, series: str) -> dashboard.QueryVariable:

@@ -1,11 +1,12 @@
 """One service, split by the values of a release label: is the new one worse than the old?"""
 
-from grafana_foundation_sdk.builders import dashboard
+from grafana_foundation_sdk.builders import dashboard, stat, timeseries
 from grafana_foundation_sdk.models.common import BigValueTextMode
 
 from grafana.parts import (
     SERVICE,
     annotations,
+    baseline,
     ceiling,
     figure,
     floor,
@@ -18,6 +19,7 @@ from grafana.parts import (
     share,
     total,
     window_variable,
+    with_rows,
 )
 
 _RELEASE = SERVICE + ', label="$label"'
@@ -38,13 +40,15 @@ def build() -> dashboard.Dashboard:
     )
     labels = label_variable("label", "Compare by", f"rag_release_requests_total{{{SERVICE}}}")
     board.with_variable(labels).with_variable(window_variable()).annotations(annotations())
-    _add_totals(board.with_row(dashboard.Row("Over the whole time range")))
-    _add_quality(board.with_row(dashboard.Row("Quality over time")))
-    _add_traffic(board.with_row(dashboard.Row("Traffic over time")))
-    return board
+    rows = {
+        "Over the whole time range": _totals(),
+        "Quality over time": _quality(),
+        "Traffic over time": _traffic(),
+    }
+    return with_rows(board, rows)
 
 
-def _add_totals(board: dashboard.Dashboard) -> None:
+def _totals() -> list[stat.Panel]:
     panels = [
         figure(
             _title(signal),
@@ -64,30 +68,28 @@ def _add_totals(board: dashboard.Dashboard) -> None:
         floor(100),
         span=24,
     )
-    for panel in [*panels, counts]:
-        board.with_panel(panel.text_mode(BigValueTextMode.VALUE_AND_NAME))
+    return [panel.text_mode(BigValueTextMode.VALUE_AND_NAME) for panel in [*panels, counts]]
 
 
-def _add_quality(board: dashboard.Dashboard) -> None:
-    for signal in _SIGNALS:
-        baseline = f'max(rag_drift_baseline{{{SERVICE}, signal="{signal}"}})'
-        board.with_panel(
-            graph(
-                _title(signal),
-                "The mean for each value, against the baseline of the whole service.",
-                "percentunit",
-                query(_mean(signal, "$window"), _LEGEND),
-                query(baseline, "baseline"),
-                span=12,
-            )
+def _quality() -> list[timeseries.Panel]:
+    return [
+        graph(
+            _title(signal),
+            "The mean for each value, against the baseline of the whole service.",
+            "percentunit",
+            query(_mean(signal, "$window"), _LEGEND),
+            baseline(signal),
+            span=12,
         )
+        for signal in _SIGNALS
+    ]
 
 
-def _add_traffic(board: dashboard.Dashboard) -> None:
+def _traffic() -> list[timeseries.Panel]:
     requests = per_second("rag_release_requests_total", _RELEASE, by="value")
     errors = per_second("rag_release_request_errors_total", _RELEASE, by="value")
     durations = per_second("rag_release_duration_seconds_bucket", _RELEASE, by="value, le")
-    panels = [
+    return [
         graph("Requests", "How far a rollout has got.", "reqps", query(requests, _LEGEND)),
         graph(
             "Latency, p95",
@@ -104,8 +106,6 @@ def _add_traffic(board: dashboard.Dashboard) -> None:
             steps=ceiling(0.01),
         ),
     ]
-    for panel in panels:
-        board.with_panel(panel)
 
 
 def _title(signal: str) -> str:

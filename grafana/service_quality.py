@@ -5,6 +5,7 @@ from grafana_foundation_sdk.builders import dashboard, prometheus, stat, timeser
 from grafana.parts import (
     SERVICE,
     annotations,
+    baseline,
     ceiling,
     figure,
     floor,
@@ -16,6 +17,7 @@ from grafana.parts import (
     share,
     total,
     window_variable,
+    with_rows,
 )
 
 _FAITHFULNESS = "The share of an answer's claims that its contexts support."
@@ -44,11 +46,7 @@ def build() -> dashboard.Dashboard:
         "Latency": _latency(),
         "Traffic and feedback": _traffic(),
     }
-    for title, panels in rows.items():
-        board.with_row(dashboard.Row(title))
-        for panel in panels:
-            board.with_panel(panel)
-    return board
+    return with_rows(board, rows)
 
 
 def _summary() -> list[stat.Panel]:
@@ -109,7 +107,7 @@ def _quality() -> list[timeseries.Panel]:
             description,
             "percentunit",
             query(_mean(signal), "mean"),
-            _baseline(signal),
+            baseline(signal),
             query(total(f"rag_{signal}_ratio_count"), "count"),
             *more,
         )
@@ -129,7 +127,7 @@ def _quality() -> list[timeseries.Panel]:
             "flags, so read it against its baseline.",
             "percentunit",
             query(_mean("hallucination_rate"), "rate"),
-            _baseline("hallucination_rate"),
+            baseline("hallucination_rate"),
             query(_SCORED, "count"),
         ),
         graph(
@@ -205,10 +203,6 @@ def _mean(signal: str) -> str:
     return share(
         total("rag_weighted_score_total", selector), total("rag_score_weight_total", selector)
     )
-
-
-def _baseline(signal: str) -> prometheus.Dataquery:
-    return query(f'max(rag_drift_baseline{{{SERVICE}, signal="{signal}"}})', "baseline")
 
 
 def _objective(signal: str) -> prometheus.Dataquery:
