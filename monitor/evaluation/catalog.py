@@ -53,7 +53,6 @@ class Metric:
 _IDS = "`relevant_ids`, and `retrieved_ids` or contexts with ids"
 _GROUNDED = "`answer` and `contexts`"
 _REFERENCE = "`answer` and `reference`"
-_RETRIEVED = "`contexts`, and `reference` or `reference_contexts`"
 _ALL_THREE = "`answer`, `contexts` and `reference`"
 
 _RANKING = ("hit_rate", "recall", "precision", "ndcg")
@@ -62,8 +61,8 @@ _NOISE = Metric("noise_sensitivity", "retrieval", _ALL_THREE, True, answered_onl
 _PLAIN = (
     Metric("mrr", "retrieval", _IDS),
     Metric("map", "retrieval", _IDS),
-    Metric("context_precision", "retrieval", f"{_RETRIEVED}; or `relevant_ids`"),
-    Metric("context_recall", "retrieval", _RETRIEVED),
+    Metric("context_precision", "retrieval", "`contexts`, and `relevant_ids` or a reference"),
+    Metric("context_recall", "retrieval", "`contexts` and `reference`"),
     Metric("context_entity_recall", "retrieval", "`contexts` and a `reference` with entities"),
     Metric("context_relevancy", "retrieval", "`query` and `contexts`"),
     Metric("no_context_rate", "retrieval", _GROUNDED, True, watched=False),
@@ -155,8 +154,14 @@ def in_order(metrics: Iterable[Metric]) -> list[Metric]:
     return sorted(set(metrics), key=place)
 
 
-def thresholds_for(tier: Tier, overrides: Mapping[str, float | None]) -> dict[str, float]:
-    """An override of None takes a threshold away."""
+def thresholds_for(
+    tier: Tier, overrides: Mapping[str, float | None], metrics: Iterable[Metric] = ()
+) -> dict[str, float]:
+    """An override of None takes a threshold away. Deeper cut-offs in `metrics` share that of 8."""
     column = get_args(Tier).index(tier)
     merged = {name: row[column] for name, row in _THRESHOLDS.items()} | dict(overrides)
+    for metric in metrics:
+        family, _, cutoff = metric.name.partition("@")
+        if family in _RANKING and int(cutoff) > GATED_CUTOFF:
+            merged.setdefault(metric.name, merged.get(f"{family}@{GATED_CUTOFF}"))
     return {name: value for name, value in merged.items() if value is not None}

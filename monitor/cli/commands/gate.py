@@ -1,0 +1,95 @@
+"""`rag-monitor gate`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.evaluation_options import (
+    ConcurrencyOption,
+    Format,
+    FormatOption,
+    GoldenArgument,
+    MetricsOption,
+    NoCacheOption,
+    OutputOption,
+    TargetBodyOption,
+    TargetMapOption,
+    TargetOption,
+    ThresholdOption,
+    TierOption,
+    evaluation_settings,
+    split_names,
+)
+from monitor.cli.options import (
+    ConfigOption,
+    DialectOption,
+    EncodingOption,
+    MapOption,
+    ProfileOption,
+    SheetOption,
+    read_options,
+)
+
+_EXIT_STATUS = {"passed": 0, "blocked": 1, "inconclusive": 3}
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(gate)
+
+
+def gate(
+    file: GoldenArgument,
+    against: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="REPORT", help="Also block on a regression since this JSON report of eval."
+        ),
+    ] = None,
+    metrics: MetricsOption = None,
+    tier: TierOption = None,
+    thresholds: ThresholdOption = None,
+    waivers: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A YAML list of known failures that only warn."),
+    ] = None,
+    to_stdout: FormatOption = Format.TABLE,
+    outputs: OutputOption = None,
+    profile: ProfileOption = None,
+    no_cache: NoCacheOption = False,
+    config: ConfigOption = None,
+    target: TargetOption = None,
+    target_body: TargetBodyOption = None,
+    target_map: TargetMapOption = None,
+    concurrency: ConcurrencyOption = None,
+    dialect: DialectOption = None,
+    fields: MapOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Pass or block a release. Exits with 0 if it passes, 1 if not, and 3 if it cannot tell."""
+    from monitor.cli.evaluating import evaluate_file, read_run
+    from monitor.cli.evaluation_output import check_outputs, write_report
+    from monitor.evaluation.gate import decide, gated_metrics
+    from monitor.evaluation.waivers import read_waivers
+
+    settings = evaluation_settings(
+        config,
+        no_cache,
+        thresholds,
+        target_map,
+        profile=profile,
+        tier=tier,
+        target_body=target_body,
+        target_concurrency=concurrency,
+    )
+    options = read_options(settings, dialect, fields, encoding, sheet)
+    check_outputs(outputs or [], [file, against, waivers])
+    wanted = gated_metrics(split_names(metrics), settings)
+    recorded = read_waivers(waivers) if waivers else []
+    earlier = read_run(against, options, settings, wanted) if against else None
+    report = evaluate_file(file, options, settings, wanted, target)
+    decision = decide(report, earlier, recorded, datetime.now(UTC).date())
+    write_report(report, decision, to_stdout, outputs or [])
+    raise typer.Exit(_EXIT_STATUS[decision.verdict])

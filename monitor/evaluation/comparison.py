@@ -1,0 +1,84 @@
+"""Ranking several configurations on the questions that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from monitor.errors import UserError
+from monitor.evaluation import catalog
+from monitor.evaluation.catalog import Metric
+from monitor.evaluation.intervals import Estimate
+from monitor.evaluation.paired import difference, summed_up
+from monitor.evaluation.report import listed
+from monitor.evaluation.saved import Run, pair
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    name: str
+    rank: int  # Equal values share one.
+    value: float
+    from_best: Estimate
+
+    @property
+    def is_behind(self) -> bool:
+        """By more than chance explains."""
+        return not self.from_best.low <= 0 <= self.from_best.high
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    metric: Metric
+    n: int  # Rows on which every configuration has a value.
+    places: list[Place]  # The best first.
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    names: list[str]
+    paired_rows: int
+    standings: list[Standing]
+    notes: list[str]
+
+
+def compare(runs: Sequence[Run], wanted: Sequence[Metric] = ()) -> Comparison:
+    """By the wanted metrics, or by all that the runs have. Each run's `source` is its name."""
+    pairing = pair(runs)
+    table = [
+        [run.rows[index].metrics for run, index in zip(runs, indices, strict=True)]
+        for indices in pairing.indices
+    ]
+    present = {name for row in table for values in row for name in values}
+    metrics = wanted or catalog.in_order(filter(None, map(catalog.find_metric, present)))
+    standings, lacking, unlike = [], [], []
+    for metric in metrics:
+        name = metric.name
+        rows = [[v[name] for v in row] for row in table if all(name in v for v in row)]
+        if not rows:
+            lacking.append(name)
+        elif name in pairing.incomparable:
+            unlike.append(name)
+        else:
+            standings.append(_standing(metric, runs, rows))
+    notes = list(pairing.notes)
+    if lacking:
+        notes.append(f"Left out, since no row has them in every run: {listed(lacking, 8)}.")
+    if unlike:
+        scorers = ", ".join(f"{run.source}: {run.fingerprint}" for run in runs if run.fingerprint)
+        notes.append(f"Left out, since the scorers differ ({scorers}): {listed(unlike, 8)}.")
+    if all(standing.metric.name == "error_rate" for standing in standings) and not (
+        standings and wanted
+    ):
+        raise UserError(" ".join(["These runs have no metric to compare.", *notes]))
+    return Comparison([run.source for run in runs], len(table), standings, notes)
+
+
+def _standing(metric: Metric, runs: Sequence[Run], rows: list[list[float]]) -> Standing:
+    columns = list(zip(*rows, strict=True))
+    values = [summed_up(metric, column) for column in columns]
+    ranks = [1 + sum(metric.is_worse(value, other) for other in values) for value in values]
+    best = columns[ranks.index(1)]
+    places = [
+        Place(run.source, rank, value, difference(metric, best, column))
+        for run, rank, value, column in zip(runs, ranks, values, columns, strict=True)
+    ]
+    return Standing(metric, len(rows), sorted(places, key=lambda place: place.rank))

@@ -1,0 +1,84 @@
+"""95% intervals for means, quantiles and a rate seen through an imperfect scorer."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+Z = 1.959964
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+class ErrorRates(Protocol):
+    """How often a scorer flags hallucinated answers and faithful ones, and of how many."""
+
+    @property
+    def true_positive_rate(self) -> float: ...
+
+    @property
+    def false_positive_rate(self) -> float: ...
+
+    @property
+    def positives(self) -> int: ...
+
+    @property
+    def negatives(self) -> int: ...
+
+
+def wilson(share: float, count: float) -> Estimate:
+    weight = Z**2 / count
+    centre = (share + weight / 2) / (1 + weight)
+    half = math.sqrt(share * (1 - share) * weight + weight**2 / 4) / (1 + weight)
+    return Estimate(share, max(min(centre - half, share), 0), min(max(centre + half, share), 1))
+
+
+def mean_interval(values: Sequence[float], scale: float = 1) -> Estimate:
+    """Wilson's interval, narrowed by how much less the values vary than 0s and 1s would.
+
+    Unlike a bootstrap or a t interval it keeps a width when every row has the same value. The
+    0.5 stands for a row far from the rest that a small sample has not met yet.
+    """
+    mean = math.fsum(values) / len(values)
+    share = min(max(mean / scale, 0), 1)
+    squares = math.fsum((value / scale - share) ** 2 for value in values)
+    dispersion = (squares + 0.5) / (len(values) * share * (1 - share) + 0.5)
+    found = wilson(share, len(values) / dispersion)
+    return Estimate(mean, min(found.low * scale, mean), max(found.high * scale, mean))
+
+
+def quantile_interval(values: Sequence[float], share: float) -> Estimate:
+    """Between two order statistics. It cannot reach past the slowest row that was seen."""
+    ordered, count = np.sort(values), len(values)
+    spread = Z * math.sqrt(count * share * (1 - share))
+    low = ordered[max(math.floor(count * share - spread) - 1, 0)]
+    high = ordered[min(math.ceil(count * share + spread), count - 1)]
+    return Estimate(float(np.quantile(ordered, share)), float(low), float(high))
+
+
+def corrected_rate(flagged: float, count: int, rates: ErrorRates) -> Estimate:
+    """The true rate behind a flagged share (Rogan and Gladen, 1978).
+
+    With 77% of hallucinated and 16% of faithful answers flagged, a flagged share of 0.28 means
+    (0.28 - 0.16) / (0.77 - 0.16) = 0.197. The interval holds each true rate whose expected share
+    is within the joined sampling errors of all three figures.
+    """
+    seen = wilson(flagged, count)
+    hit = wilson(rates.true_positive_rate, rates.positives)
+    false = wilson(rates.false_positive_rate, rates.negatives)
+    value = min(max((flagged - false.value) / (hit.value - false.value), 0.0), 1.0)
+    true = np.linspace(0, 1, 10_001)
+    excess = flagged - (true * hit.value + (1 - true) * false.value)
+    down = np.hypot(true * (hit.high - hit.value), (1 - true) * (false.high - false.value))
+    up = np.hypot(true * (hit.value - hit.low), (1 - true) * (false.value - false.low))
+    too_low = excess > np.hypot(flagged - seen.low, down)
+    too_high = -excess > np.hypot(seen.high - flagged, up)
+    fitting = true[~too_low & ~too_high]
+    return Estimate(value, float(fitting.min(initial=value)), float(fitting.max(initial=value)))

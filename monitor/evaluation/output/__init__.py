@@ -1,0 +1,1 @@
+"""Reports, gate decisions and comparisons, written in each format."""

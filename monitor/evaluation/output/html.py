@@ -1,0 +1,98 @@
+"""One HTML file that needs nothing else: no script, font or image is fetched."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from monitor.evaluation.gate import Decision
+from monitor.evaluation.output import outline, phrases
+from monitor.evaluation.report import Report, count
+from monitor.evaluation.results import RowResult
+from monitor.evaluation.summary import Summary
+from monitor.scoring.results import Claim, Verdict
+
+_MOST_ROWS = 500
+_MOST_CHARACTERS = 4_000  # Of one context. Evidence is quoted beside its claim wherever it lies.
+_BINS = 10
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Positions along a metric's axis, in percent, and the heights of its rows' histogram."""
+
+    low: float
+    value: float
+    high: float
+    threshold: float | None
+    bars: list[tuple[float, str]]
+
+
+def render(report: Report, decision: Decision | None) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__ or "", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_without_controls,
+    )
+    rows = sorted(report.rows, key=lambda result: (not result.failure, not result.error))
+    shown = rows[:_MOST_ROWS]
+    splits = {"category": report.categories} if report.categories else {}
+    splits |= {name: split for name, split in report.labels.items() if len(split) > 1}
+    judged = [name for name, summary in report.metrics.items() if summary.status]
+    page = environment.get_template("report.html").render(
+        report=report,
+        decision=decision,
+        conclusion=outline.conclusion(report, decision),
+        plots={name: _plot(summary, report.rows) for name, summary in report.metrics.items()},
+        splits=splits,
+        split_metrics=judged or list(report.metrics),
+        rows=shown,
+        anchors={id(result): f"row-{index}" for index, result in enumerate(shown)},
+        most_characters=_MOST_CHARACTERS,
+        say=phrases,
+        count=count,
+        identity=id,
+        marked=_marked,
+        status_of=outline.status_of,
+    )
+    return page + "\n"
+
+
+def _without_controls(value: Any) -> Any:
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return phrases.printable(value) if is_plain else value
+
+
+def _plot(summary: Summary, rows: Sequence[RowResult]) -> Plot:
+    metric, judged = summary.metric, summary.judged
+    values = [result.values[metric.name] for result in rows if metric.name in result.values]
+    top = metric.scale
+    if metric.quantile is not None:
+        top = max(*values, summary.threshold or 0, 0.001) * 1.05
+    counts, edges = np.histogram(values, _BINS, (0, top))
+    bars = [
+        (
+            round(100 * rows / counts.max(), 1),
+            f"{count(rows, 'row')} from {phrases.number(metric, low)} "
+            f"to {phrases.number(metric, high)}",
+        )
+        for rows, low, high in zip(counts.tolist(), edges, edges[1:], strict=False)
+    ]
+    low, value, high = (round(100 * x / top, 1) for x in (judged.low, judged.value, judged.high))
+    threshold = None if summary.threshold is None else round(100 * summary.threshold / top, 1)
+    return Plot(low, value, high, threshold, bars)
+
+
+def _marked(text: str, claims: Sequence[Claim]) -> Iterator[tuple[str, Verdict | None]]:
+    """The text in pieces. Where claims overlap, an unsupported one decides."""
+    edges = sorted({0, len(text), *(edge for claim in claims for edge in (claim.start, claim.end))})
+    for start, end in pairwise(edges):
+        verdicts = [claim.verdict for claim in claims if claim.start <= start < claim.end]
+        yield text[start:end], min(verdicts, key=lambda v: v == Verdict.SUPPORTED, default=None)

@@ -1,0 +1,48 @@
+"""JUnit XML, with a test case for each metric."""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from monitor.evaluation.gate import Decision, past_thresholds
+from monitor.evaluation.output import phrases
+from monitor.evaluation.output.phrases import one_line
+from monitor.evaluation.report import Report
+
+_MOST_ROWS = 50
+
+
+def render(report: Report, decision: Decision | None) -> str:
+    decision = decision or Decision(report, findings=list(past_thresholds(report)))
+    suite = Element("testsuite", name="rag-monitor")
+    for metric in report.wanted:
+        name = one_line(metric.name)
+        case = SubElement(suite, "testcase", classname=f"rag-monitor.{metric.stage}", name=name)
+        findings = [one for one in decision.findings if one.metric == metric]
+        lines = [
+            one_line(line)
+            for one in findings
+            for line in (phrases.finding(decision, one), *phrases.behind(one))
+        ]
+        summary = report.metrics.get(metric.name)
+        if findings and not findings[0].waiver:
+            failure = SubElement(case, "failure", message=lines[0], type=findings[0].kind)
+            rows = findings[0].rows[:_MOST_ROWS]
+            lines += [one_line(f"{r.row.id}: {phrases.evidence(r)}", 200) for r in rows]
+            failure.text = "\n".join(lines)
+        elif summary or findings:
+            status = "warn" if findings or not summary else summary.status
+            lines = lines or [one_line(phrases.measured(summary))] if summary else lines
+            SubElement(case, "system-out").text = f"{status}: " * bool(status) + "\n".join(lines)
+        else:
+            SubElement(case, "skipped", message=report.left_out[metric.name])
+    case = SubElement(suite, "testcase", classname="rag-monitor", name="conclusive")
+    if doubts := decision.doubts or (report.notes if report.has_too_many_errors else []):
+        SubElement(case, "error", message=one_line(" ".join(doubts)), type="inconclusive")
+    kinds = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
+    counts = {name: str(len(suite.findall(f"testcase{path}"))) for name, path in kinds.items()}
+    suite.attrib |= counts
+    root = Element("testsuites", counts)
+    root.append(suite)
+    ElementTree.indent(root)
+    body = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'

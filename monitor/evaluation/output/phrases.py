@@ -1,0 +1,141 @@
+"""Numbers and findings in words, the same in every format."""
+
+import unicodedata
+
+from monitor.evaluation.catalog import Metric
+from monitor.evaluation.gate import Decision, Finding
+from monitor.evaluation.intervals import Estimate
+from monitor.evaluation.report import Report, count, listed
+from monitor.evaluation.results import RowResult
+from monitor.evaluation.summary import Summary
+
+# Controls, lone surrogates, non-characters, and the marks that reverse a line's direction.
+_UNSAFE = ("Cc", "Cs", "Cn", "Zl", "Zp")
+_DIRECTION_MARKS = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def printable(text: str) -> str:
+    """Without what a terminal would obey, or XML refuse. Line breaks stay."""
+    if text.isprintable():
+        return text
+    return "".join(
+        " " if c != "\n" and (c in _DIRECTION_MARKS or unicodedata.category(c) in _UNSAFE) else c
+        for c in text
+    )
+
+
+def one_line(text: str, width: int = 10_000) -> str:
+    line = " ".join(printable(text[: 4 * width]).split())
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def number(metric: Metric, value: float, signed: bool = False) -> str:
+    sign = "+" if signed and round(value, 3) else ""
+    if metric.quantile is not None:
+        return f"{value:{sign}z.3f} s"
+    if metric.lower_is_better and metric.name.endswith("_rate"):
+        return f"{value:{sign}z.1%}"
+    return f"{value:{sign}z.3f}"
+
+
+def interval(metric: Metric, estimate: Estimate, signed: bool = False) -> str:
+    low, high = (number(metric, end, signed) for end in (estimate.low, estimate.high))
+    return f"{low.removesuffix(' s')} to {high}"
+
+
+def threshold(summary: Summary) -> str:
+    if summary.threshold is None:
+        return ""
+    sign = "≤" if summary.metric.lower_is_better else "≥"
+    return f"{sign} {number(summary.metric, summary.threshold)}"
+
+
+def subject(report: Report) -> str:
+    scorer = f", scorer {report.fingerprint}" if report.fingerprint else ""
+    return f"{report.source}: {count(len(report.rows), 'row')}, tier {report.settings.tier}{scorer}"
+
+
+def tally(report: Report) -> str:
+    statuses = [summary.status for summary in report.metrics.values()]
+    parts = [f"{statuses.count(one)} {one}" for one in ("fail", "warn", "pass") if one in statuses]
+    return f"Thresholds: {', '.join(parts)}." if parts else "No threshold applies."
+
+
+def headline(decision: Decision) -> str:
+    if decision.verdict == "inconclusive":
+        return f"Inconclusive. {' '.join(decision.doubts)}"
+    if decision.verdict == "blocked":
+        names = listed(dict.fromkeys(one.metric.name for one in decision.blocking), 4)
+        cause = ""
+        if failure := decision.failure:
+            cause = f" ({failure.description}). Usual fix: {failure.fix}"
+        return f"Blocked by {names}. Stage: {decision.stage}{cause}."
+    waived = dict.fromkeys(finding.metric.name for finding in decision.findings)
+    compared = f" Compared with {decision.against} on {count(decision.paired_rows, 'row')}."
+    return (
+        f"Passed{f', with a waiver for {listed(waived)}' if waived else ''}. "
+        f"{tally(decision.report)}{compared if decision.against else ''}"
+    )
+
+
+def finding(decision: Decision, one: Finding) -> str:
+    metric = one.metric
+    if one.kind == "lost":
+        cause = decision.report.left_out[metric.name]
+        return f"{metric.name} had a value in {decision.against} and has none now: {cause}."
+    if one.kind == "regression":
+        change = decision.changes[metric.name]
+        return (
+            f"{metric.name} went from {number(metric, change.before)} to "
+            f"{number(metric, change.after)} on {count(change.n, 'paired row')} "
+            f"(p = {change.p_value:.2g})."
+        )
+    return measured(decision.report.metrics[metric.name])
+
+
+def measured(summary: Summary) -> str:
+    metric, judged = summary.metric, summary.judged
+    corrected = " corrected for the scorer's errors," if summary.corrected else ""
+    bound = f", and must be {threshold(summary)}" if summary.status else ""
+    return (
+        f"{metric.name} is {number(metric, judged.value)} "
+        f"({corrected.lstrip()}{' ' if corrected else ''}{interval(metric, judged)}, "
+        f"n = {summary.n:,}){bound}."
+    )
+
+
+def behind(one: Finding) -> list[str]:
+    """The waiver, stage, categories and rows of a finding, a line for each."""
+    lines = []
+    if waiver := one.waiver:
+        owner = f" by {waiver.owner}" if waiver.owner else ""
+        until = f" until {waiver.expires}" if waiver.expires else ""
+        lines.append(f"Waived{owner}{until}: {waiver.reason}")
+    lines.append(f"Stage: {one.stage}" + (f" ({one.failure.description})" if one.failure else ""))
+    if categories := one.categories:
+        lines.append(f"Categories: {listed(f'{name} ({n})' for name, n in categories.items())}")
+    if one.rows:
+        lines.append(f"Rows: {listed((result.row.id for result in one.rows), 8)}")
+    return lines
+
+
+def evidence(result: RowResult) -> str:
+    """The most telling detail of a failing row."""
+    stage = result.failure.stage if result.failure else None
+    if stage == "generation" and result.unsupported:
+        return f"{result.unsupported[0].verdict}: {result.unsupported[0].text}"
+    if result.incorrect and stage == "generation":
+        return f"incorrect: {result.incorrect[0].text}"
+    if result.missing_points and stage == "generation":
+        return f"missing: {listed(result.missing_points)}"
+    return result.row.content.query or ""
+
+
+def left_out(report: Report) -> dict[str, list[str]]:
+    """The metrics for each reason. Cut-offs of one metric are named once."""
+    reasons: dict[str, dict[str, None]] = {}
+    for name, reason in report.left_out.items():
+        family, at, _ = name.partition("@")
+        is_one_of_many = at and sum(other.startswith(family + at) for other in report.left_out) > 1
+        reasons.setdefault(reason, {})[f"{family}@k" if is_one_of_many else name] = None
+    return {reason: list(names) for reason, names in reasons.items()}

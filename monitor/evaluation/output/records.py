@@ -1,0 +1,146 @@
+"""JSON for programs. Fields may be added; none is renamed or taken away."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from monitor import __version__
+from monitor.evaluation.comparison import Comparison
+from monitor.evaluation.gate import Decision
+from monitor.evaluation.output import phrases
+from monitor.evaluation.report import Report, Segment
+from monitor.evaluation.results import RowResult
+from monitor.evaluation.summary import Summary
+from monitor.scoring.results import Claim
+
+Record = dict[str, Any]
+
+
+def of_report(report: Report, decision: Decision | None = None) -> Record:
+    gate = {"gate": _decision(decision)} if decision else {}
+    return gate | {
+        "metrics": of_metrics(report.metrics),
+        "left_out": report.left_out,
+        "fingerprint": report.fingerprint,
+        "from_scorer": sorted(report.from_scorer),
+        "tier": report.settings.tier,
+        "relevance_level": report.settings.relevance_level,
+        "source": report.source,
+        "version": __version__,
+        "outcomes": dict(Counter(r.outcome for r in report.rows if r.outcome).most_common()),
+        "failure_modes": [asdict(one) | {"n": len(rows)} for one, rows in report.failures.items()],
+        "categories": _segments(report.categories),
+        "labels": {name: _segments(split) for name, split in report.labels.items()},
+        "notes": report.notes,
+        "rows": [of_row(result) for result in report.rows],
+    }
+
+
+def of_metrics(summaries: Mapping[str, Summary]) -> Record:
+    return {
+        name: {
+            "value": summary.estimate.value,
+            "n": summary.n,
+            "low": summary.estimate.low,
+            "high": summary.estimate.high,
+            "status": summary.status,
+            "std": summary.std,
+            "threshold": summary.threshold,
+            "lower_is_better": summary.metric.lower_is_better,
+        }
+        | ({"corrected": asdict(summary.corrected)} if summary.corrected else {})
+        for name, summary in summaries.items()
+    }
+
+
+def of_row(result: RowResult) -> Record:
+    row = result.row
+    details = {
+        "claims": _claims(result.claims),
+        "claims_by_reference": _claims(result.claims_by_reference),
+        "reference_claims": _claims(result.reference_claims),
+        "missing_points": result.missing_points,
+        "unmatched_sentences": result.unmatched_sentences,
+        "missing_entities": result.missing_entities,
+    }
+    return {
+        "id": row.id,
+        "service": row.service,
+        "digest": row.digest,
+        "category": row.category,
+        "labels": dict(row.labels),
+        "query": row.content.query,
+        "answer": row.content.answer,
+        "outcome": result.outcome,
+        "error": result.error,
+        "metrics": result.values,
+        "failure": asdict(result.failure) if result.failure else None,
+    } | {name: value for name, value in details.items() if value}
+
+
+def of_comparison(comparison: Comparison) -> Record:
+    metrics = {
+        standing.metric.name: {
+            "n": standing.n,
+            "lower_is_better": standing.metric.lower_is_better,
+            "ranking": [
+                asdict(place) | {"is_behind": place.is_behind} for place in standing.places
+            ],
+        }
+        for standing in comparison.standings
+    }
+    return {
+        "metrics": metrics,
+        "runs": comparison.names,
+        "paired_rows": comparison.paired_rows,
+        "notes": comparison.notes,
+    }
+
+
+def _decision(decision: Decision) -> Record:
+    findings = [
+        {
+            "metric": one.metric.name,
+            "kind": one.kind,
+            "message": phrases.finding(decision, one),
+            "stage": one.stage,
+            "categories": one.categories,
+            "rows": [result.row.id for result in one.rows],
+            "waiver": one.waiver.model_dump(mode="json") if one.waiver else None,
+        }
+        for one in decision.findings
+    ]
+    changes = {
+        name: {
+            "n": change.n,
+            "before": change.before,
+            "after": change.after,
+            "difference": asdict(change.difference),
+            "p_value": change.p_value,
+            "is_regression": change.is_regression,
+        }
+        for name, change in decision.changes.items()
+    }
+    return {
+        "verdict": decision.verdict,
+        "stage": decision.stage,
+        "message": phrases.headline(decision),
+        "findings": findings,
+        "doubts": decision.doubts,
+        "against": decision.against,
+        "paired_rows": decision.paired_rows,
+        "changes": changes,
+        "notes": decision.notes,
+    }
+
+
+def _segments(split: Mapping[str, Segment]) -> Record:
+    return {
+        name: {"n": len(segment.rows), "metrics": of_metrics(segment.metrics)}
+        for name, segment in split.items()
+    }
+
+
+def _claims(claims: Iterable[Claim]) -> list[Record]:
+    return [asdict(claim) for claim in claims]

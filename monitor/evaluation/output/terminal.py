@@ -1,0 +1,58 @@
+"""An outline for a terminal."""
+
+import sys
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table as Grid
+from rich.text import Text
+
+from monitor.evaluation.output.outline import Line, Outline, Table
+from monitor.evaluation.output.phrases import one_line
+
+_STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
+_WIDTH_OFF_A_TERMINAL = 120
+
+
+def render(outline: Outline, for_stdout: bool) -> str:
+    """The conclusion comes last, where the eye rests and a CI log ends."""
+    is_terminal = for_stdout and sys.stdout.isatty()
+    width = None if is_terminal else _WIDTH_OFF_A_TERMINAL
+    console = Console(width=width, force_terminal=is_terminal, markup=False, emoji=False)
+    with console.capture() as captured:
+        console.print(Text(one_line(outline.subject), "bold"), soft_wrap=True)
+        for section in outline.sections:
+            console.print(Text(f"\n{one_line(section.title)}", "bold"))
+            body = section.body
+            for part in [_table(body)] if isinstance(body, Table) else map(_line, body):
+                console.print(Padding(part, (0, 0, 0, 2), expand=False))
+        last = outline.conclusion
+        style = f"bold {_STYLES.get(last.tone or '', '')}"
+        console.print(Text(f"\n{one_line(last.text)}", style), soft_wrap=True)
+    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+
+
+def _table(table: Table) -> RenderableType:
+    grid = Grid(box=None, pad_edge=False, header_style="dim")
+    last = len(table.header) - 1
+    for index, title in enumerate(table.header):
+        is_number = index in table.numbers
+        grid.add_column(
+            Text(one_line(title).upper()),
+            justify="right" if is_number else "left",
+            no_wrap=index != last and not is_number,
+            overflow="fold",
+        )
+    for row in table.rows:
+        styles = [_STYLES.get(cell, "") * (i == table.status) for i, cell in enumerate(row)]
+        grid.add_row(*(Text(one_line(c), style) for c, style in zip(row, styles, strict=True)))
+    return grid
+
+
+def _line(line: Line) -> RenderableType:
+    grid = Grid.grid(padding=(0, 2 if line.tone else 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    body = "\n".join(one_line(text) for text in (line.text, *line.details))
+    grid.add_row(Text(line.tone or "-", _STYLES.get(line.tone or "", "dim")), Text(body))
+    return grid

@@ -1,0 +1,66 @@
+"""Which metrics got worse since an earlier run, by more than chance and a margin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.evaluation.catalog import Metric
+from monitor.evaluation.intervals import Estimate
+from monitor.evaluation.paired import SIGNIFICANCE, difference, p_values, summed_up
+
+# A busy machine slows every row of a run together, which the paired test takes for a real change.
+_LATENCY_SHARE = 0.25
+_LATENCY_SECONDS = 0.25
+
+Values = dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    metric: Metric
+    n: int
+    before: float
+    after: float
+    difference: Estimate
+    p_value: float  # Adjusted for all the metrics that were tested.
+    is_regression: bool
+    worse: list[int]  # The pairs that got worse, the largest loss first.
+
+
+def find_changes(
+    metrics: Sequence[Metric], pairs: Sequence[tuple[Values, Values]], margin: float
+) -> dict[str, Change]:
+    """Of each metric that some pair has both before and after."""
+    usable = {
+        metric: rows
+        for metric in metrics
+        if (rows := [i for i, both in enumerate(pairs) if all(metric.name in v for v in both)])
+    }
+    sides = {
+        metric: [[pairs[index][side][metric.name] for index in rows] for side in (0, 1)]
+        for metric, rows in usable.items()
+    }
+    losses = np.zeros((len(pairs), len(usable)))
+    for column, (metric, rows) in enumerate(usable.items()):
+        before, after = np.array(sides[metric])
+        losses[rows, column] = after - before if metric.lower_is_better else before - after
+    losses[np.abs(losses) < 1e-9] = 0
+    changes = {}
+    for metric, loss, chance in zip(usable, losses.T, p_values(losses), strict=True):
+        old, new = (summed_up(metric, side) for side in sides[metric])
+        least = margin * metric.scale
+        if metric.quantile is not None:
+            least = max(_LATENCY_SHARE * old, _LATENCY_SECONDS)
+        is_large = metric.is_worse(new, old) and abs(new - old) >= least - 1e-9
+        changes[metric.name] = Change(
+            metric,
+            len(usable[metric]),
+            old,
+            new,
+            difference(metric, *sides[metric]),
+            chance,
+            is_large and chance <= SIGNIFICANCE,
+            [index for index in np.argsort(-loss, kind="stable").tolist() if loss[index] > 0],
+        )
+    return changes

@@ -1,0 +1,177 @@
+"""Evaluating a golden set, and the report that results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from monitor.evaluation import catalog, probes
+from monitor.evaluation.catalog import FEWEST_VOTES, Metric
+from monitor.evaluation.examiner import Examiner
+from monitor.evaluation.failures import diagnose
+from monitor.evaluation.golden import GoldenRow, repeated_ids
+from monitor.evaluation.intervals import ErrorRates
+from monitor.evaluation.measures import Scope, measure
+from monitor.evaluation.results import Failure, RowResult
+from monitor.evaluation.settings import EvaluationSettings
+from monitor.evaluation.summary import Summary, summarise_all
+
+_ROWS_AT_ONCE = 16
+_MOST_SEGMENTS = 100  # A label with more values is an id, not a way to group.
+
+
+@dataclass
+class Report:
+    source: str
+    settings: EvaluationSettings
+    wanted: list[Metric]
+    rows: list[RowResult]
+    fingerprint: str | None = None  # None where no metric needed a model.
+    from_scorer: set[str] = field(default_factory=set)  # The metrics that depend on it.
+    error_rates: ErrorRates | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def thresholds(self) -> dict[str, float]:
+        return catalog.thresholds_for(self.settings.tier, self.settings.thresholds, self.wanted)
+
+    @cached_property
+    def metrics(self) -> dict[str, Summary]:
+        return self.summarise(self.rows)
+
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        """The reason for each wanted metric that has no value."""
+        return {m.name: self._why_left_out(m) for m in self.wanted if m.name not in self.metrics}
+
+    @cached_property
+    def categories(self) -> dict[str, "Segment"]:
+        return self._split(lambda row: row.category)
+
+    @cached_property
+    def labels(self) -> dict[str, dict[str, "Segment"]]:
+        def split_by(name: str) -> dict[str, Segment]:
+            return self._split(lambda row: row.labels.get(name))
+
+        names = sorted({name for result in self.rows for name in result.row.labels})
+        splits = {name: split_by(name) for name in names}
+        if len(services := self._split(lambda row: row.service)) > 1:
+            splits.setdefault("service", services)
+        return {name: split for name, split in splits.items() if split}
+
+    @property
+    def errors(self) -> list[RowResult]:
+        """The rows that could not be evaluated."""
+        return [result for result in self.rows if result.error]
+
+    @property
+    def has_too_many_errors(self) -> bool:
+        share = len(self.errors) / len(self.rows)
+        return share > self.settings.max_error_rate or share == 1
+
+    @cached_property
+    def failures(self) -> dict[Failure, list[RowResult]]:
+        """The commonest first."""
+        counts = Counter(result.failure for result in self.rows if result.failure)
+        return {f: [r for r in self.rows if r.failure == f] for f, _ in counts.most_common()}
+
+    def summarise(self, results: Sequence[RowResult]) -> dict[str, Summary]:
+        return summarise_all(results, self.wanted, self.thresholds, self.error_rates)
+
+    def _split(self, key: Callable[[GoldenRow], str | None]) -> dict[str, "Segment"]:
+        groups = defaultdict(list)
+        for result in self.rows:
+            if (name := key(result.row)) is not None:
+                groups[name].append(result)
+        if len(groups) > _MOST_SEGMENTS:
+            return {}
+        return {
+            name: Segment(groups[name], self.summarise(groups[name])) for name in sorted(groups)
+        }
+
+    def _why_left_out(self, metric: Metric) -> str:
+        if len(self.errors) == len(self.rows):
+            return "no row could be evaluated"
+        unanswered = self.metrics.get("unanswered_rate")
+        if metric.answered_only and unanswered and unanswered.estimate.value == 1:
+            return "no answer made a claim that could be checked"
+        return f"needs {metric.needs}"
+
+
+@dataclass(frozen=True)
+class Segment:
+    rows: list[RowResult]
+    metrics: dict[str, Summary]
+
+
+def every_metric(rows: Iterable[GoldenRow], settings: EvaluationSettings) -> list[Metric]:
+    """The catalogue, the latency of each stage in the rows, and whatever has a threshold."""
+    stages = {stage for row in rows for stage in row.latency_ms} - {"total"}
+    by_stage = (f"latency_p{share}.{stage}" for stage in stages for share in (50, 95, 99))
+    extra = catalog.select([*by_stage, *settings.thresholds])
+    return catalog.in_order([*catalog.all_metrics(), *extra])
+
+
+def evaluate(
+    source: str,
+    rows: Sequence[GoldenRow],
+    wanted: list[Metric],
+    settings: EvaluationSettings,
+    examiner: Examiner,
+    on_progress: Callable[[int], None] = lambda count: None,
+) -> Report:
+    report = Report(source, settings, wanted, [])
+    names, level = {metric.name for metric in wanted}, settings.relevance_level
+    has_answers = any(row.content.answer is not None for row in rows)
+    scope = Scope(names, level, has_answers, any(row.has_contexts for row in rows))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        batch = rows[start : start + _ROWS_AT_ONCE]
+        plans = [probes.plan(row, names, level) for row in batch]
+        scores = examiner.run([p for plan in plans for group in plan.values() for p in group])
+        for row, plan in zip(batch, plans, strict=True):
+            findings = {purpose: [scores[p] for p in group] for purpose, group in plan.items()}
+            result = measure(row, findings, scope)
+            result.failure = diagnose(result, report.thresholds, level)
+            result.values = {
+                m.name: result.values[m.name] for m in wanted if m.name in result.values
+            }
+            report.from_scorer.update(*(probes.SERVED_BY[purpose] & names for purpose in plan))
+            report.rows.append(result)
+        on_progress(len(batch))
+    if report.from_scorer:
+        report.fingerprint, report.error_rates = examiner.fingerprint, examiner.error_rates
+    report.notes = [note for note in (*_notes(report), examiner.cache.fault) if note]
+    return report
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _notes(report: Report) -> Iterable[str]:
+    rows = [result.row for result in report.rows]
+    for cause, times in Counter(result.error for result in report.errors).most_common(5):
+        ids = listed((result.row.id for result in report.errors if result.error == cause), 3)
+        yield f"{count(times, 'row')} could not be evaluated ({ids}): {cause}."
+    if repeated := repeated_ids(rows):
+        yield f"Several rows share an id ({listed(repeated)}). Each counts, and they pair in order."
+    unranked = [r.id for r in rows if r.relevant_ids and r.retrieved_ids is None and not r.error]
+    if unranked and any(row.retrieved_ids for row in rows):
+        yield (
+            f"Ranking leaves out {count(len(unranked), 'row')} with no retrieved ids "
+            f"({listed(unranked, 3)}). Write `[]` where the retriever found nothing."
+        )
+    votes = report.metrics.get("satisfaction")
+    if votes and votes.n < FEWEST_VOTES:
+        yield f"satisfaction is not judged under {FEWEST_VOTES} votes."
+    if "hallucination_rate" in report.metrics and not report.error_rates:
+        yield (
+            "This scorer has no measured error rates, so the threshold on hallucination_rate "
+            "applies to the flagged share as it is."
+        )

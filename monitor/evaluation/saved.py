@@ -1,0 +1,117 @@
+"""A run's values by row, from a report in memory or a saved one, and the pairing of runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from monitor.errors import UserError
+from monitor.evaluation.report import Report, count, listed
+from monitor.events.parsing import parse_json
+from monitor.events.rejects import BadEventError
+
+_BYTE_ORDER_MARKS_16 = (b"\xff\xfe", b"\xfe\xff")
+
+
+class RunRow(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    id: str
+    service: str
+    digest: str
+    metrics: dict[str, float]
+
+
+class Run(BaseModel):
+    source: str
+    fingerprint: str | None
+    from_scorer: set[str]
+    relevance_level: int
+    rows: list[RunRow]
+
+    @classmethod
+    def of(cls, report: Report) -> "Run":
+        rows = [
+            RunRow(id=r.row.id, service=r.row.service, digest=r.row.digest, metrics=r.values)
+            for r in report.rows
+        ]
+        return cls(
+            source=report.source,
+            fingerprint=report.fingerprint,
+            from_scorer=report.from_scorer,
+            relevance_level=report.settings.relevance_level,
+            rows=rows,
+        )
+
+
+def read_report(path: Path) -> Run | None:
+    """None for a file that is not a report."""
+    try:
+        payload = path.read_bytes() if path.is_file() else b""
+        if payload.startswith(_BYTE_ORDER_MARKS_16):  # As PowerShell's `>` writes it.
+            payload = payload.decode("utf-16").encode()
+        document: Any = parse_json(payload)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}") from None
+    except (BadEventError, UnicodeError):
+        return None
+    if not isinstance(document, dict) or not isinstance(document.get("metrics"), dict):
+        return None
+    try:
+        return Run.model_validate(document | {"source": str(path)})
+    except ValidationError as error:
+        place = ".".join(str(part) for part in error.errors()[0]["loc"])
+        raise UserError(
+            f"{path} is not a whole report (see `{place}`). Rows are compared one by one, so "
+            "keep all that `rag-monitor eval --format json` writes."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Pairing:
+    indices: list[tuple[int, ...]]  # For each question that all runs share, its row in each.
+    incomparable: set[str]  # Metrics that different scorers measured.
+    notes: list[str]
+
+
+def pair(runs: Sequence[Run]) -> Pairing:
+    """By id, where the question and what is expected are the same too."""
+    if len({run.relevance_level for run in runs}) > 1:
+        raise UserError("The runs have different values of `relevance_level`. Evaluate them alike.")
+    keyed = [_keyed(run) for run in runs]
+    shared = [key for key in keyed[-1] if all(key in keys for keys in keyed)]
+    everywhere = set.intersection(*({row.id for row in run.rows} for run in runs))
+    if not shared:
+        cause = "their questions or references differ" if everywhere else "their ids differ"
+        names = " and ".join(run.source for run in runs)
+        raise UserError(f"{names} have no row in common: {cause}. Use one golden set for all.")
+    notes = []
+    unpaired = [[key[1] for key in keys if not all(key in k for k in keyed)] for keys in keyed]
+    for run, ids in zip(runs, unpaired, strict=True):
+        if alone := [name for name in ids if name not in everywhere]:
+            rows = count(len(alone), "row")
+            notes.append(f"Not compared: {rows} of {run.source} with no partner ({listed(alone)}).")
+    if changed := sorted({name for ids in unpaired for name in ids} & everywhere):
+        notes.append(
+            f"Not compared: {count(len(changed), 'row')} whose question, reference or labels "
+            f"changed ({listed(changed)})."
+        )
+    incomparable: set[str] = set()
+    if len({run.fingerprint for run in runs} - {None}) > 1:
+        incomparable = incomparable.union(*(run.from_scorer for run in runs))
+    return Pairing([tuple(keys[key] for keys in keyed) for key in shared], incomparable, notes)
+
+
+def _keyed(run: Run) -> dict[tuple[str, str, str, int], int]:
+    # A run of one service pairs with another whatever the two are called.
+    has_several = len({row.service for row in run.rows}) > 1
+    seen: Counter[tuple[str, str, str]] = Counter()
+    keys = {}
+    for index, row in enumerate(run.rows):
+        key = (row.service if has_several else "", row.id, row.digest)
+        seen[key] += 1
+        keys[*key, seen[key]] = index
+    return keys

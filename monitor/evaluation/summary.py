@@ -1,0 +1,78 @@
+"""From rows to a metric's value, interval and status."""
+
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from monitor.evaluation.catalog import FEWEST_VOTES, Metric
+from monitor.evaluation.intervals import (
+    ErrorRates,
+    Estimate,
+    corrected_rate,
+    mean_interval,
+    quantile_interval,
+)
+from monitor.evaluation.results import RowResult
+
+Status = Literal["pass", "warn", "fail"]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    metric: Metric
+    estimate: Estimate
+    n: int
+    std: float
+    threshold: float | None = None
+    corrected: Estimate | None = None  # For the scorer's errors; the threshold applies to this.
+
+    @property
+    def judged(self) -> Estimate:
+        return self.corrected or self.estimate
+
+    @property
+    def status(self) -> Status | None:
+        """None without a threshold."""
+        if self.threshold is None:
+            return None
+        judged, is_worse = self.judged, self.metric.is_worse
+        best, worst = sorted((judged.low, judged.high), reverse=not self.metric.lower_is_better)
+        # False flags vary by chance, and would put a perfect service's corrected rate over the
+        # threshold in one run of four. So that rate fails only when its whole interval does.
+        if is_worse(best if self.corrected else judged.value, self.threshold):
+            return "fail"
+        return "warn" if is_worse(worst, self.threshold) else "pass"
+
+
+def summarise(
+    metric: Metric,
+    values: Sequence[float],
+    threshold: float | None = None,
+    rates: ErrorRates | None = None,
+) -> Summary:
+    if metric.quantile is None:
+        estimate = mean_interval(values, metric.scale)
+    else:
+        estimate = quantile_interval(values, metric.quantile)
+    if metric.name == "satisfaction" and len(values) < FEWEST_VOTES:
+        threshold = None
+    corrected = None
+    if metric.name == "hallucination_rate" and rates:
+        corrected = corrected_rate(estimate.value, len(values), rates)
+    std = statistics.stdev(values) if len(values) > 1 else 0.0
+    return Summary(metric, estimate, len(values), std, threshold, corrected)
+
+
+def summarise_all(
+    results: Sequence[RowResult],
+    metrics: Iterable[Metric],
+    thresholds: Mapping[str, float],
+    rates: ErrorRates | None,
+) -> dict[str, Summary]:
+    """Of the metrics that apply to at least one row."""
+    return {
+        metric.name: summarise(metric, values, thresholds.get(metric.name), rates)
+        for metric in metrics
+        if (values := [r.values[metric.name] for r in results if metric.name in r.values])
+    }
