@@ -192,6 +192,7 @@ class Monitor:
                 event["labels"] = {**self._labels, **event.get("labels", {})}
                 _read_framework_objects(event)
             event = {"service": self._service, "timestamp": time.time(), **event, "id": event_id}
+            event["mapped"] = True  # It is in our schema, so a field mapping must leave it alone.
             self._outbox.put(json.dumps(event, default=_plain, skipkeys=True).encode())
         except Exception as error:
             self._outbox.drop(f"it could not be encoded ({type(error).__name__})")

@@ -10,18 +10,22 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaError, RecordTooLargeError
 from prometheus_client import Gauge
 
+from monitor.errors import UserError
 from monitor.events.rejects import Reason, Reject
-from monitor.events.schema import Event
 from monitor.pipeline.loops import Outage
 from monitor.pipeline.runtime import Runtime
+from monitor.sources.kafka_batches import Batch, BatchHandler
 from monitor.sources.kafka_clients import client_options, stop_client
-from monitor.sources.kafka_records import decode_records
+from monitor.sources.kafka_failures import explain_failure
+from monitor.sources.kafka_offsets import Offsets
 from monitor.sources.kafka_settings import KafkaSettings
+from monitor.sources.trace_joiner import TraceJoiner
 from monitor.store.database import StoreUnavailableError
+from monitor.store.span_settings import SpanSettings
 
 log = structlog.get_logger(__name__)
 
-_RECORDS_A_BATCH = 1000
+_RECORDS_A_BATCH = 2000
 _RETRY_SECONDS = 2.0
 _PROBE_INTERVAL = 3.0
 _REQUEST_SECONDS = 5.0
@@ -30,10 +34,15 @@ _STALL_SECONDS = 90.0
 
 
 class KafkaSource:
-    def __init__(self, runtime: Runtime, settings: KafkaSettings) -> None:
+    def __init__(
+        self, runtime: Runtime, settings: KafkaSettings, handler: BatchHandler | None = None
+    ) -> None:
+        client_options(settings)  # Settings that cannot work stop the start.
         self._runtime = runtime
         self._settings = settings
-        self._options = client_options(settings)
+        self._handler = handler or BatchHandler(
+            runtime, TraceJoiner(runtime, SpanSettings()), (), None
+        )
         self._stopping = asyncio.Event()
         self._has_batch = False  # Whether records are on their way to the store.
         self._last_progress = time.monotonic()
@@ -64,73 +73,83 @@ class KafkaSource:
 
     async def run(self) -> None:
         while not self._stopping.is_set():
-            consumer = AIOKafkaConsumer(
-                **self._options,
-                group_id=self._settings.group,
-                enable_auto_commit=False,
-                auto_offset_reset=self._settings.start_from,
-                isolation_level="read_committed",
-                fetch_max_bytes=16 * 2**20,
-                max_partition_fetch_bytes=4 * 2**20,
-            )
             try:
-                await self._use(consumer)
-            except (KafkaError, OSError, TimeoutError) as error:
-                self._report(error)
+                await self._consume()
+            except (KafkaError, OSError, UserError) as error:
+                await self._report(error)
             except Exception:
                 log.exception("The Kafka source failed, and will start again.")
-            finally:
-                self._is_up = False
-                self._lag.clear()
-                await stop_client(consumer)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), _RETRY_SECONDS)
+        if self._handler.dead_letters is not None:
+            await self._handler.dead_letters.close()
 
-    async def _use(self, consumer: Any) -> None:
+    async def _consume(self) -> None:
         """Returns when asked to stop. Raises when this consumer is to be replaced."""
+        consumer = AIOKafkaConsumer(
+            **client_options(self._settings),  # Anew, since certificates are renewed on disk.
+            group_id=self._settings.group,
+            enable_auto_commit=False,
+            auto_offset_reset=self._settings.start_from,
+            isolation_level="read_committed",
+            fetch_max_bytes=16 * 2**20,
+            max_partition_fetch_bytes=4 * 2**20,
+        )
+        offsets = Offsets(consumer, on_revoked=self._lag.clear)
         self._last_progress = time.monotonic()
         connected = asyncio.Event()
-        reading = asyncio.create_task(self._read(consumer, connected))
-        probing = asyncio.create_task(self._probe_forever(consumer, connected))
-        stopping = asyncio.create_task(self._stopping.wait())
-        tasks = [reading, probing, stopping]
+        reading = asyncio.create_task(self._read(consumer, offsets, connected))
+        others = (
+            self._probe_forever(consumer, offsets, connected),
+            offsets.commit_forever(),
+            self._stopping.wait(),
+        )
+        tasks = [reading, *map(asyncio.create_task, others)]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             if self._has_batch:
                 await asyncio.wait([reading], timeout=_REQUEST_SECONDS)
+            await offsets.commit()
             for task in done:
                 task.result()
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            self._is_up = False
+            self._lag.clear()
+            await stop_client(consumer)
 
-    def _report(self, error: BaseException) -> None:
+    async def _report(self, error: BaseException) -> None:
         self._is_up = False
-        self._outage.failed(
-            f"Cannot read from Kafka at {self._settings.kafka} ({str(error) or 'no answer'}). "
-            "Check --kafka, the security settings, and that the broker is running. Retrying."
-        )
+        self._lag.clear()  # It is not known now.
+        if self._outage.cause is None and not self._stopping.is_set():
+            cause = await explain_failure(self._settings, error)
+            self._outage.failed(
+                f"Cannot read from Kafka at {self._settings.kafka}: {cause} Retrying."
+            )
 
-    async def _probe_forever(self, consumer: Any, connected: asyncio.Event) -> None:
+    async def _probe_forever(
+        self, consumer: Any, offsets: Offsets, connected: asyncio.Event
+    ) -> None:
         await consumer.start()
-        while not await self._subscribe(consumer):  # noqa: ASYNC110
+        while not await self._subscribe(consumer, offsets):  # noqa: ASYNC110
             await asyncio.sleep(_PROBE_INTERVAL)
         connected.set()
         while True:
             try:
                 async with asyncio.timeout(_REQUEST_SECONDS):
-                    await self._probe(consumer)
+                    await self._probe(consumer, offsets)
             except (KafkaError, TimeoutError) as error:
-                self._report(error)
+                await self._report(error)
             if not self._has_batch and time.monotonic() - self._last_progress > _STALL_SECONDS:
                 raise TimeoutError("the consumer has stalled")
-            await asyncio.sleep(_PROBE_INTERVAL)
+            await offsets.wait_for_assignment(_PROBE_INTERVAL)
 
-    async def _subscribe(self, consumer: Any) -> bool:
+    async def _subscribe(self, consumer: Any, offsets: Offsets) -> bool:
         """Subscribe to the topics that exist. Naming another could create it, hiding a typo."""
         existing = await consumer.topics()
-        wanted = self._settings.topic
+        wanted = self._settings.input_topics
         missing = [topic for topic in wanted if topic not in existing]
         if missing and missing != self._missing_topics:
             log.error(
@@ -140,16 +159,18 @@ class KafkaSource:
         self._missing_topics = missing
         present = set(wanted) - set(missing)
         if present and present != consumer.subscription():
-            consumer.subscribe(sorted(present))
+            consumer.subscribe(sorted(present), listener=offsets)
             log.info("Reading from Kafka.", topics=sorted(present), group=self._settings.group)
         self._last_progress = time.monotonic()
         return bool(present)
 
-    async def _probe(self, consumer: Any) -> None:
+    async def _probe(self, consumer: Any, offsets: Offsets) -> None:
         """An empty poll proves nothing, so ask the broker where the partitions end."""
+        if not offsets.has_joined:  # The group may yet refuse us.
+            return
         partitions = list(consumer.assignment())
         if self._missing_topics or not partitions:
-            await self._subscribe(consumer)
+            await self._subscribe(consumer, offsets)
         ends = await consumer.end_offsets(partitions) if partitions else {}
         lags = {
             partition: max(0, end - await consumer.position(partition))
@@ -168,42 +189,40 @@ class KafkaSource:
         self._last_progress = time.monotonic()
         self._last_fetch.set(self._runtime.clock())
 
-    async def _read(self, consumer: Any, connected: asyncio.Event) -> None:
+    async def _read(self, consumer: Any, offsets: Offsets, connected: asyncio.Event) -> None:
         await connected.wait()
         while not self._stopping.is_set():
             try:
                 fetched = await consumer.getmany(timeout_ms=1000, max_records=_RECORDS_A_BATCH)
             except RecordTooLargeError as error:
                 # aiokafka has skipped it already, and its message names the offset.
-                await self._store([], [Reject(str(error), Reason.TOO_LARGE, "too large to fetch")])
+                skipped = Reject(str(error), Reason.TOO_LARGE, "too large to fetch")
+                await self._store(consumer, Batch(rejects=[skipped]))
                 continue
             if not fetched:
+                await offsets.note_positions()
                 continue
             self._has_batch = True
             try:
-                records = [record for batch in fetched.values() for record in batch]
-                runtime = self._runtime
-                await self._store(*decode_records(records, runtime.ingest, runtime.clock()))
-                await self._commit(consumer, fetched)
+                await self._store(consumer, await self._handler.decode(fetched))
+                offsets.note_stored({key: batch[-1].offset + 1 for key, batch in fetched.items()})
                 self._note_progress()
             finally:
                 self._has_batch = False
 
-    async def _store(self, events: list[Event], rejects: list[Reject]) -> None:
+    async def _store(self, consumer: Any, batch: Batch) -> None:
         while True:
             try:
-                return await self._runtime.ingest.submit(events, rejects)
+                return await self._handler.store(batch)
             except StoreUnavailableError:
-                await asyncio.sleep(1)
+                await _wait_in_group(consumer)
 
-    async def _commit(self, consumer: Any, fetched: dict[Any, list[Any]]) -> None:
-        ours = consumer.assignment()
-        offsets = {
-            partition: records[-1].offset + 1
-            for partition, records in fetched.items()
-            if partition in ours
-        }
-        # After a rebalance or an outage these records come again, and change nothing.
-        with suppress(KafkaError, TimeoutError):
-            if offsets:
-                await asyncio.wait_for(consumer.commit(offsets), _REQUEST_SECONDS)
+
+async def _wait_in_group(consumer: Any) -> None:
+    """A consumer that does not poll is put out of its group, yet still reports its partitions."""
+    consumer.pause(*consumer.assignment())
+    fetched = await consumer.getmany(timeout_ms=1000)
+    # A rebalance clears the pauses. Whatever came through is to be read again.
+    for partition, records in fetched.items():
+        consumer.seek(partition, records[0].offset)
+    consumer.resume(*consumer.assignment())

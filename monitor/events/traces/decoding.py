@@ -1,0 +1,83 @@
+"""From an OTLP export to spans, and to the reasons why some are none."""
+
+import re
+from dataclasses import dataclass, field
+
+from monitor.events import fields, limits
+from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.schema import DEFAULT_SERVICE
+from monitor.events.traces import conventions, wire
+from monitor.events.traces.spans import Kind, Span
+from monitor.events.traces.values import first_of, name_of
+
+_TRACE_ID = re.compile(r"(?!0+$)[0-9a-f]{32}")
+_SPAN_ID = re.compile(r"(?!0+$)[0-9a-f]{16}")
+_SESSION = ("session.id", "gen_ai.conversation.id", "traceloop.association.properties.session_id")
+_USER = ("user.id", "enduser.id", "traceloop.association.properties.user_id")
+
+
+@dataclass
+class DecodedSpans:
+    spans: list[Span] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+
+
+def decode_spans(
+    payload: bytes, is_json: bool, position: str, now: float, horizon: float
+) -> DecodedSpans:
+    """Raises `BadEventError`, and nothing else, if the export as a whole cannot be read."""
+    decoded = DecodedSpans()
+    for index, raw in enumerate((wire.read_json if is_json else wire.read_protobuf)(payload)):
+        kind = conventions.read_kind(raw)
+        if kind == Kind.PLAIN and not raw.is_root:
+            continue
+        try:
+            _check(raw, now, horizon)
+            decoded.spans.append(_read_span(raw, kind))
+        except BadEventError as error:
+            decoded.rejects.append(Reject(f"{position}/{index}", error.reason, str(error)))
+    return decoded
+
+
+def is_trace_id(text: str | None) -> bool:
+    return bool(text and _TRACE_ID.fullmatch(text))
+
+
+def is_span_id(text: str | None) -> bool:
+    return bool(text and _SPAN_ID.fullmatch(text))
+
+
+def _check(raw: wire.RawSpan, now: float, horizon: float) -> None:
+    if not (is_trace_id(raw.trace_id) and is_span_id(raw.span_id)):
+        cause = "a span needs a trace id of 16 bytes and a span id of 8, not all zero"
+        raise BadEventError(Reason.BAD_VALUE, cause)
+    if not 0 <= raw.end_ns - raw.start_ns <= limits.MAX_LATENCY_MS * 10**6:
+        raise BadEventError(Reason.BAD_VALUE, "a span must end within a day after it starts")
+    if not limits.EARLIEST_TIMESTAMP <= raw.end_ns / 1e9 <= now + limits.MAX_SECONDS_AHEAD:
+        cause = "a span's times must be nanoseconds since 1970, and no more than a day ahead"
+        raise BadEventError(Reason.BAD_VALUE, cause)
+    if raw.end_ns / 1e9 < now - horizon:
+        raise BadEventError(Reason.TOO_OLD, "the span is older than `redelivery_horizon`")
+
+
+def _read_span(raw: wire.RawSpan, kind: Kind) -> Span:
+    content = conventions.read_content(raw, kind)
+    fields.read_text(content.answer, "answer")
+    service = name_of(raw.resource.get("service.name"), limits.MAX_NAME_CHARACTERS)
+    is_named = service is not None and not service.startswith("unknown_service")
+    return Span(
+        raw.trace_id,
+        raw.span_id,
+        raw.parent_id if is_span_id(raw.parent_id) else None,
+        service if service and is_named else DEFAULT_SERVICE,
+        kind,
+        raw.start_ns,
+        raw.end_ns,
+        raw.is_root,
+        raw.failed,
+        content,
+        conventions.read_labels(raw, kind),
+        conventions.read_usage(raw.attributes),
+        name_of(first_of(raw.attributes, *_SESSION)),
+        name_of(first_of(raw.attributes, *_USER)),
+    )

@@ -1,0 +1,66 @@
+"""One batch of Kafka records, on its way to the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.schema import Event
+from monitor.events.traces.spans import Span
+from monitor.pipeline.runtime import Runtime
+from monitor.sources.kafka_outputs import DeadLetters
+from monitor.sources.kafka_records import decode_records, is_json_export, position_of
+from monitor.sources.trace_joiner import TraceJoiner
+
+
+@dataclass
+class Batch:
+    events: list[Event] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+    records: list[Any] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class BatchHandler:
+    runtime: Runtime
+    joiner: TraceJoiner
+    trace_topics: Sequence[str]
+    dead_letters: DeadLetters | None
+
+    async def decode(self, fetched: dict[Any, list[Any]]) -> Batch:
+        batch = Batch()
+        for partition, records in fetched.items():
+            batch.records += records
+            if partition.topic in self.trace_topics:
+                await self._decode_traces(records, batch)
+            else:
+                events, rejects = decode_records(records, self.runtime.ingest, self.runtime.clock())
+                batch.events += events
+                batch.rejects += rejects
+        return batch
+
+    async def _decode_traces(self, records: Sequence[Any], batch: Batch) -> None:
+        # In a backlog, partitions are read at different paces, and so are the spans of one trace.
+        self.joiner.note_delay(self.runtime.clock() - records[-1].timestamp / 1000)
+        for record in records:
+            position, value = position_of(record), record.value
+            try:
+                if value is None:
+                    raise BadEventError(Reason.TOMBSTONE, "the record has no value")
+                decoded = await self.joiner.decode(value, is_json_export(value), position)
+            except BadEventError as error:
+                batch.rejects.append(Reject(position, error.reason, str(error)))
+            else:
+                batch.spans += decoded.spans
+                batch.rejects += decoded.rejects
+
+    async def store(self, batch: Batch) -> None:
+        """Once it returns, the offsets may be committed. After `StoreUnavailableError`, repeat."""
+        await self.joiner.submit(batch.spans)
+        if batch.events or batch.rejects:
+            await self.runtime.ingest.submit(batch.events, batch.rejects)
+        if self.dead_letters is not None and batch.rejects:
+            records = {position_of(record): record for record in batch.records}
+            whole = [reject for reject in batch.rejects if reject.position in records]
+            await self.dead_letters.write([(records[reject.position], reject) for reject in whole])

@@ -1,0 +1,74 @@
+"""Committing offsets beside the reading, which does not wait for them."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from aiokafka import ConsumerRebalanceListener
+from aiokafka.errors import KafkaError
+
+_COMMIT_SECONDS = 3.0
+_RETRY_SECONDS = 1.0
+
+
+class Offsets(ConsumerRebalanceListener):  # type: ignore[misc]
+    """A commit that is lost only makes records come again, and they then change nothing."""
+
+    def __init__(self, consumer: Any, on_revoked: Callable[[], None]) -> None:
+        self.has_joined = False
+        self._consumer = consumer
+        self._on_revoked = on_revoked
+        self._stored: dict[Any, int] = {}
+        self._committed: dict[Any, int] = {}
+        self._changed = asyncio.Event()
+        self._assigned = asyncio.Event()
+
+    def note_stored(self, offsets: Mapping[Any, int]) -> None:
+        """Everything before these offsets is in the store."""
+        self._stored.update(offsets)
+        self._changed.set()
+
+    async def note_positions(self) -> None:
+        """For when no record is in hand. It passes a transaction's marker, which tools that watch
+        the group would take for lag, and fixes the start of a group that began at `latest`.
+        """
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(_RETRY_SECONDS):
+                for partition in self._consumer.assignment():
+                    self.note_stored({partition: await self._consumer.position(partition)})
+
+    async def wait_for_assignment(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._assigned.wait(), seconds)
+        self._assigned.clear()
+
+    async def commit_forever(self) -> None:
+        while True:
+            await self._changed.wait()
+            self._changed.clear()
+            while not await self.commit():  # noqa: ASYNC110
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def commit(self) -> bool:
+        """False if it failed."""
+        ours = self._consumer.assignment()
+        self._stored = {key: offset for key, offset in self._stored.items() if key in ours}
+        offsets = dict(self._stored.items() - self._committed.items())
+        if not offsets:
+            return True
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(_COMMIT_SECONDS):  # aiokafka would retry for ever.
+                await self._consumer.commit(offsets)
+            self._committed |= offsets
+            return True
+        return False
+
+    async def on_partitions_revoked(self, revoked: object) -> None:
+        self._on_revoked()
+        await self.commit()
+        self._stored, self._committed = {}, {}
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self.has_joined = True
+        self._assigned.set()
