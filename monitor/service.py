@@ -20,8 +20,7 @@ from monitor.pipeline.scoring_worker import ScoringWorker
 from monitor.pipeline.upkeep import Upkeep
 from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
-from monitor.sources import http
-from monitor.sources.kafka import KafkaSource
+from monitor.sources.wiring import Sources
 from monitor.web import baselines, pages, probes, records
 from monitor.web.access import access_middleware, closed_tokens
 from monitor.web.failures import explain_failures
@@ -47,13 +46,12 @@ class Service:
         self.url = ""  # Known once it listens.
         self._upkeep = Upkeep(self.runtime, settings)
         self.drift = DriftWorker(self.runtime, settings)
-        self._kafka: KafkaSource | None = None
-        if settings.kafka and settings.role != "score":
-            self._kafka = KafkaSource(self.runtime, settings)
+        self._sources = Sources(self.runtime, settings)
+        self._kafka = self._sources.kafka
         self._runner = web.AppRunner(
             self._build_app(), access_log=None, shutdown_timeout=_FINISH_SECONDS
         )
-        self._sources: list[asyncio.Task[None]] = []
+        self._consuming: list[asyncio.Task[None]] = []
         self._workers = self._build_workers()
         self._working: list[asyncio.Task[None]] = []
 
@@ -64,8 +62,7 @@ class Service:
         records.add_routes(app, runtime)
         baselines.add_routes(app, runtime, settings)
         pages.add_routes(app, runtime, settings)
-        if settings.role != "score":
-            http.add_routes(app, runtime, http.BodyReader(runtime, int(settings.max_body_size)))
+        self._sources.add_routes(app, int(settings.max_body_size))
         return app
 
     def _build_workers(self) -> list[Worker]:
@@ -73,7 +70,7 @@ class Service:
         workers: list[Worker] = [self._upkeep, self.drift, ReviewWorker(runtime, settings)]
         if runtime.scorer is not None:
             workers.append(ScoringWorker(runtime, runtime.scorer, settings))
-        return workers
+        return [*workers, *self._sources.workers]
 
     async def __aenter__(self) -> Self:
         try:
@@ -86,7 +83,7 @@ class Service:
             raise
         self._working = [asyncio.create_task(worker.run()) for worker in self._workers]
         if self._kafka is not None:
-            self._sources.append(asyncio.create_task(self._kafka.run()))
+            self._consuming.append(asyncio.create_task(self._kafka.run()))
         return self
 
     async def __aexit__(
@@ -97,7 +94,7 @@ class Service:
     async def wait(self) -> None:
         """Runs until cancelled. Raises what stops the service, such as a model that cannot load."""
         done, _ = await asyncio.wait(
-            [*self._working, *self._sources], return_when=asyncio.FIRST_EXCEPTION
+            [*self._working, *self._consuming], return_when=asyncio.FIRST_EXCEPTION
         )
         for task in done:
             task.result()
@@ -130,7 +127,7 @@ class Service:
             self._kafka.stop()
         for task in self._working:
             task.cancel()
-        tasks = [asyncio.create_task(self._runner.cleanup()), *self._sources, *self._working]
+        tasks = [asyncio.create_task(self._runner.cleanup()), *self._consuming, *self._working]
         _, late = await asyncio.wait(tasks, timeout=_FINISH_SECONDS)
         for task in late:
             task.cancel()

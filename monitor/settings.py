@@ -13,9 +13,8 @@ from pydantic import ConfigDict, SecretStr, ValidationError
 from monitor.drift.settings import DriftSettings
 from monitor.errors import UserError
 from monitor.evaluation.settings import EvaluationSettings
-from monitor.pipeline.settings import PipelineSettings
 from monitor.scoring.settings import ScoringSettings
-from monitor.sources.kafka_settings import KafkaSettings
+from monitor.sources.settings import SourceSettings
 from monitor.web.settings import WebSettings
 
 PREFIX = "RAG_MONITOR_"
@@ -25,9 +24,7 @@ _CONFIG_VARIABLE = PREFIX + "CONFIG"
 _SERVICE_LINK = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_(TCP|UDP)(_.+)?)")
 
 
-class Settings(
-    EvaluationSettings, WebSettings, KafkaSettings, PipelineSettings, ScoringSettings, DriftSettings
-):
+class Settings(EvaluationSettings, WebSettings, SourceSettings, ScoringSettings, DriftSettings):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )

@@ -54,6 +54,8 @@ class Decoder:
         kind: Any = get("type")
         kind = default_type if kind is None else _read_type(kind, default_type)
         event_id = fields.read_id(get("id"), "id")
+        if event_id is None and kind == "feedback":  # An exchange from a trace has the trace's id.
+            event_id = (fields.read_id(get("trace_id"), "trace_id") or "").lower() or None
         if event_id is None and kind != "exchange":
             cause = f"a {kind} event needs the `id` of the exchange that it belongs to"
             raise BadEventError(Reason.WRONG_SHAPE, cause)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from monitor.events.schema import Content, Event, Feedback
 from monitor.store.dialects import Key, insert, lock, matching
 from monitor.store.labels import erase_label_text
+from monitor.store.span_tables import erase_waiting_spans
 from monitor.store.tables import erasures, evaluations, exchanges, rejects, votes
 from monitor.store.texts import delete_texts
 
@@ -33,9 +34,10 @@ def erase(connection: sa.Connection, subject: Subject, now: float) -> int:
     digests.update(_digest("id", event_id, service) for service, event_id in keys)
     _remember(connection, digests, now)
     erase_exchanges(connection, keys)
+    waiting = erase_waiting_spans(connection, subject.field, subject.value, subject.service)
     # A reject could not be read, so nobody can tell whose text it holds.
     connection.execute(rejects.update().values(excerpt=None))
-    return len(keys)
+    return len(keys) + waiting
 
 
 def erase_exchanges(connection: sa.Connection, keys: Collection[Key]) -> None:
