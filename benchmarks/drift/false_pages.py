@@ -86,7 +86,7 @@ def cycles(random, runs):
         ("15,000 queries a day", 1500, 91, max(1, runs // 10)),
         ("2 million queries a day", BUSY, 15, max(1, runs // 50)),
     ]:
-        streams = (cycling(random, days, per_day, 0.03, 0.015, False) for _ in range(count))
+        streams = (cycling(random, days, per_day, 0.03, 0.015) for _ in range(count))
         ours, theirs, _ = count_pages(streams)
         name = f"Cycles of ±0.03 a day and ±0.015 a week, {traffic}"
         yield name, "no page", f"{ours} in {count} runs of {days} days", f"{theirs:,}"

@@ -100,7 +100,7 @@ def in_sessions(random, count, turns, correlation, at_once):
     return np.sort(beta(random, steps((count, MEAN))))[ranks], sessions
 
 
-def cycling(random, days, per_day, daily, weekly, labelled):
+def cycling(random, days, per_day, daily, weekly):
     """Easy questions score 0.97 and hard ones 0.77, and their shares follow the clock.
 
     The mean swings by `daily` and `weekly` either way. It starts at a random point of the week.
@@ -109,5 +109,4 @@ def cycling(random, days, per_day, daily, weekly, labelled):
     day = (times - START) / 86_400 + 7 * random.random()
     swing = daily * np.cos(2 * np.pi * day) + weekly * np.cos(2 * np.pi * day / 7)
     is_hard = random.random(len(times)) < (0.97 - MEAN - swing) / 0.2
-    labels = {"topic": np.where(is_hard, "hard", "easy")} if labelled else {}
-    return faithfulness(claims(random, np.where(is_hard, 0.77, 0.97)), times=times, labels=labels)
+    return faithfulness(claims(random, np.where(is_hard, 0.77, 0.97)), times=times)

@@ -140,8 +140,8 @@ def _print_advice(views: Sequence[View]) -> None:
         if seconds := signals.get("faithfulness", {}).get("expected_detection_seconds"):
             remedy = " Set `min_per_hour` to score more answers." if seconds > DAY else ""
             advice.append(
-                f"At the present traffic, a fall in the faithfulness of {service} twice as deep as "
-                f"its limit would take about {_roughly(seconds)} to detect.{remedy}"
+                f"{service}: a fall in faithfulness of twice the margin takes about "
+                f"{_roughly(seconds)} to detect.{remedy}"
             )
         if advice:
             print("", *map(printable, advice), sep="\n")

@@ -36,7 +36,7 @@ class Backtest:
         index = self.rows[service]
         self.rows[service] = index + 1
         changes = []
-        if observation.fingerprint and detector.has_new_scorer(observation.fingerprint):
+        if observation.fingerprint and detector.has_new_scorer(observation):
             self.scorer_changes.append((service, index))
             changes = self._relearn(service, observation.fingerprint, observation.time)
             detector = self.detectors[service]

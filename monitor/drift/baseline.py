@@ -16,6 +16,7 @@ BLOCK = 200  # Scores are absorbed this many at a time, and the first block can 
 _FEWEST_TO_TEST = 30
 _FEWEST_OF_A_SEGMENT = 5
 _MAX_RANGES = 500
+_WEEKEND = 3 / 7  # The longest trough, as a share of the provisional time.
 
 
 @dataclass(slots=True)
@@ -36,6 +37,7 @@ class Batch:
 
     profile: Profile = field(default_factory=Profile)
     blocks: list[tuple[int, float]] = field(default_factory=list)  # The count and mean of each.
+    began: float | None = None  # As a span; None until a block has had to wait.
     first: int | None = None  # Positions in the store.
     last: int | None = None
 
@@ -85,7 +87,9 @@ class Baseline:
     def progress(self, settings: DriftSettings) -> float:
         if self.is_usable or self.growth is None:
             return 1
-        return min(0.99, self.growth.block.count / min(BLOCK, settings.drift_baseline_scores))
+        count, target = self.growth.block.count, settings.drift_baseline_scores
+        by_rows = min(self.growth.rows / target, count / _FEWEST_TO_TEST)
+        return min(0.99, max(count / min(BLOCK, target), by_rows))
 
     def own_tally(self, segment: str) -> Tally | None:
         """A segment's own baseline. Without one, it is held to the service's."""
@@ -107,7 +111,7 @@ class Baseline:
         _record(growth, level, observation)
         target = settings.drift_baseline_scores
         count = self.profile.overall.count
-        has_spanned = growth.span is None or growth.span >= settings.provisional_seconds
+        has_spanned = growth.is_settled or _has_spanned(growth, settings.provisional_seconds)
         has_rows = growth.rows >= target and count + growth.block.count >= _FEWEST_TO_TEST
         is_complete = has_spanned and growth.scores >= target
         settles = has_spanned and has_rows and not growth.is_settled
@@ -119,6 +123,8 @@ class Baseline:
 
         last = growth.block
         growth.waiting.blocks.append((last.count, last.mean))
+        if growth.waiting.began is None:
+            growth.waiting.began = growth.block_began
         growth.block, growth.block_began = Tally(), growth.span or 0
         is_healthy = not count or self._is_healthy(growth, last, margin, target)
         if is_healthy:
@@ -155,6 +161,15 @@ class Baseline:
         growth.blocks += batch.blocks
         if batch.first is not None and batch.last is not None:
             self.ranges = [*self.ranges[-_MAX_RANGES:], (batch.first, batch.last)]
+
+
+def _has_spanned(growth: Growth, seconds: float) -> bool:
+    """A week that ends on a weekend's low scores waits to see whether Monday's are better."""
+    if growth.span is None:
+        return True
+    low_since = growth.waiting.began
+    may_be_weekend = low_since is not None and growth.span - low_since < _WEEKEND * seconds
+    return growth.span >= seconds and not may_be_weekend
 
 
 def _record(growth: Growth, level: float, observation: Observation) -> None:

@@ -98,6 +98,7 @@ def rebind(
     """Bind the baselines to a new scorer, given its scores for each signal's retained rows."""
     retire(state, state.fingerprint)
     state.fingerprint, state.foreign_scores, state.is_rescoring = fingerprint, 0, False
+    state.own_score_at = now
     remember_questions(state, rescored.get("faithfulness", ()))
     for signal, watch in state.watches.items():
         if not SIGNALS[signal].from_scorer:

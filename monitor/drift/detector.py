@@ -12,11 +12,13 @@ from monitor.drift.stages import find_stage
 from monitor.drift.state import ServiceState
 from monitor.drift.suspects import Suspect, Window
 from monitor.drift.watch import Turn, Watch, WatchState
+from monitor.durations import MINUTE
 
 HISTORY = 2000  # How many recent answers, and how many votes, a diagnosis looks at.
 
-# Scores in a row from a former scorer that mean a rollback, and not a replica that lags.
-_ROLLBACK_SCORES = 50
+# A former scorer that has the field to itself for this long is back, not a replica that lags.
+_ROLLBACK_SCORES = 10
+_ROLLBACK_SECONDS = 10 * MINUTE
 _REMEMBERED_LABEL_SETS = 1000
 
 
@@ -43,7 +45,7 @@ class Detector:
         """Take the next answer or vote, in the order of admission."""
         state, levels = self.state, observation.levels
         is_vote = "satisfaction" in levels
-        if not levels or not (is_vote or self._is_comparable(observation.fingerprint)):
+        if not levels or not (is_vote or self._is_comparable(observation)):
             return []
         counts = (state.votes if is_vote else state.answers).admits(observation.session_id)
         if counts and not observation.backfill:
@@ -78,13 +80,14 @@ class Detector:
             if row.levels and is_comparable and gates[row.is_vote].admits(row.session_id):
                 (self._votes if row.is_vote else self._answers).append(row)
 
-    def has_new_scorer(self, fingerprint: str | None) -> bool:
-        """Whether a score with this fingerprint means that the baselines must be made again."""
-        state = self.state
+    def has_new_scorer(self, observation: Observation) -> bool:
+        """Whether this score's fingerprint means that the baselines must be made again."""
+        state, fingerprint, time = self.state, observation.fingerprint, observation.time
         if fingerprint is None or state.fingerprint in (None, fingerprint):
             return False
         is_former = fingerprint in state.former_fingerprints
-        return not is_former or state.foreign_scores >= _ROLLBACK_SCORES
+        has_lasted = time is None or time - (state.own_score_at or 0) >= _ROLLBACK_SECONDS
+        return not is_former or (has_lasted and state.foreign_scores >= _ROLLBACK_SCORES)
 
     def _find_releases(self, segments: tuple[str, ...]) -> list[str]:
         """Those of a row's segments that have tests of their own."""
@@ -98,12 +101,12 @@ class Detector:
         self._releases[segments] = [name for name in releases if name not in constant]
         return self._releases[segments]
 
-    def _is_comparable(self, fingerprint: str | None) -> bool:
-        state = self.state
+    def _is_comparable(self, observation: Observation) -> bool:
+        state, fingerprint = self.state, observation.fingerprint
         if state.fingerprint is None:
             state.fingerprint = fingerprint
         if fingerprint is None or fingerprint == state.fingerprint:
-            state.foreign_scores = 0
+            state.foreign_scores, state.own_score_at = 0, observation.time
             return True
         state.foreign_scores += 1
         return False

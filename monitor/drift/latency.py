@@ -13,6 +13,7 @@ Hour = tuple[int, Buckets]  # Its start, and its requests.
 
 _SLOW_SHARE = 0.05
 _RECENT_REQUESTS = 200
+_SHORTEST_WINDOW = HOUR / 4  # So that a blip just after the hour does not make a whole window.
 _LEAST_RISE = 0.1  # Seconds. Nobody notices less, whatever its ratio.
 _EVIDENCE_NATS = 12
 _LAST_BOUND = DAY  # Stands for infinity, which JSON lacks.
@@ -124,7 +125,8 @@ def _recent(hours: Sequence[Hour], now: float) -> list[Hour]:
     recent: list[Hour] = []
     count = 0
     for start, buckets in reversed(hours):
-        if count >= _RECENT_REQUESTS or start < now - DAY:
+        has_enough = count >= _RECENT_REQUESTS and recent[0][0] <= now - _SHORTEST_WINDOW
+        if has_enough or start < now - DAY:
             break
         recent.insert(0, (start, buckets))
         count += sum(buckets.values())

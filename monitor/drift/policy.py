@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from monitor.drift.baseline import Baseline
 from monitor.drift.settings import DriftSettings
 from monitor.drift.thresholds import Demands
 from monitor.durations import DAY, MINUTE
@@ -44,11 +43,12 @@ class Pace:
 
 
 def demands_on(
-    signal: str, baseline: Baseline, rate: float | None, settings: DriftSettings, segment: bool
+    signal: str, swing: float | None, rate: float | None, settings: DriftSettings, segment: bool
 ) -> Demands:
     """Half of a signal's budget goes to the whole service, and half to its segments.
 
     A score enters one segment's test for each release label, so the number of values is no matter.
+    `swing` is None until the baseline has seen the traffic's cycles.
     """
     margin = settings.margin_of(signal)
     if rate is None:
@@ -57,10 +57,10 @@ def demands_on(
         signals = max(1, len(settings.drift_page_signals))
         scores = max(rate * _YEAR, _FEWEST_SCORES_A_YEAR) * signals
     shares = 2 * len(settings.drift_release_labels) if segment else 2
-    if baseline.is_cautious:
+    if swing is None:
         tolerance, sway, dip = 2 * margin, margin, 1.6 * margin
     else:
-        sway = min(baseline.swing, 1.4 * margin)
+        sway = min(swing, 1.4 * margin)
         tolerance = max(margin, sway + 0.6 * margin)
         dip = tolerance - 0.6 * margin
     return Demands(

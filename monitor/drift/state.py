@@ -34,6 +34,7 @@ class ServiceState:
     fingerprint: str | None = None  # Of the scorer to which the baselines are bound.
     former_fingerprints: list[str] = field(default_factory=list)
     foreign_scores: int = 0  # Other scorers' scores since the last of its own.
+    own_score_at: float | None = None  # The event time of that one.
     is_rescoring: bool = False
 
 

@@ -14,7 +14,6 @@ from monitor.drift.policy import Pace
 from monitor.drift.settings import DriftSettings
 from monitor.drift.signals import LATENCY, SIGNALS
 from monitor.drift.stages import Stage
-from monitor.drift.thresholds import expected_delay
 from monitor.drift.watch import Watch
 
 Severity = Literal["page", "ticket"]
@@ -63,7 +62,7 @@ class SignalStatus:
     limit: float | None = None  # Drift is a lasting value beyond this.
     improved: bool = False
     alarm: AlarmStatus | None = None
-    detection_scores: float | None = None  # To detect a fall of twice the tolerance.
+    detection_scores: float | None = None  # To detect a fall of twice the margin.
     pace: Pace = field(default_factory=Pace)
 
     def detection_seconds(self, now: float) -> float | None:
@@ -146,8 +145,7 @@ def _signal_status(watch: Watch, settings: DriftSettings) -> SignalStatus:
     if baseline.is_usable:
         tolerance = watch.demands(None).tolerance
         status.limit = shown(max(0.0, normal.mean - tolerance))
-        delay = expected_delay(watch.lines(None), normal.mean - 2 * tolerance)
-        status.detection_scores = delay if math.isfinite(delay) else None
+        status.detection_scores = watch.detection_scores()
     if state.alarm:
         status.alarm = alarm_status(watch.signal, state.alarm, settings)
         status.current, status.count = status.alarm.current, status.alarm.count

@@ -20,6 +20,7 @@ _FEWEST_TO_KNOW = 30  # Under this count, a value's own baseline is too rough to
 # how much worse than the best onset a new value's arrival may.
 _CLEAR_GAIN = 1.5
 _ARRIVAL_SLACK = 4.5
+_LUCKY_START = 50  # A bad release's first answers can happen to be good.
 _FALSE_SUSPECT_CHANCE = 0.04
 
 
@@ -125,15 +126,22 @@ class Window:
             return None
         own = self._known(segment)
         fits = self._fits(shortfalls[members], own[0] if own else self.normal.count)
-        first = int(np.argmax(fits[: len(fits) - _FEWEST_SCORES + 1]))
+        first = int(np.argmax(fits))
         gain, start = float(fits[first]) - everywhere, int(members[first])
         # A value that was there from the first row on did not arrive.
         arrived = not own and members[0] >= _FEWEST_SCORES
-        if arrived and fits[0] >= max(fits[first], everywhere) - _ARRIVAL_SLACK:
-            since = int(members[0])
-            is_everywhere = len(members) >= 0.9 * (len(self.rows) - since)
-            if is_everywhere or self._contrast(members, shortfalls, since) >= clear - 1:
-                return max(gain, 0) + _CLEAR_GAIN, since
+        since = int(members[0])
+        fits_from_arrival = fits[0] >= max(fits[first], everywhere) - _ARRIVAL_SLACK
+        if arrived and len(members) >= 0.9 * (len(self.rows) - since):
+            # Nothing is left to compare it with, so its timing must tell.
+            if gain > -_ARRIVAL_SLACK and (fits_from_arrival or first <= _LUCKY_START):
+                return max(gain, 0) + _ARRIVAL_SLACK, since
+        elif (
+            arrived
+            and fits_from_arrival
+            and self._contrast(members, shortfalls, since) >= clear - 1
+        ):
+            return max(gain, 0) + _CLEAR_GAIN, since
         if gain >= _CLEAR_GAIN and self._contrast(members[first:], shortfalls, start) >= clear:
             return gain, start
         return None
@@ -148,11 +156,11 @@ class Window:
         return difference / math.sqrt(self.variance * (1 / len(members) + 1 / others))
 
     def _fits(self, shortfalls: NDArray[np.float64], baseline_count: int) -> NDArray[np.float64]:
-        """For each row, the log-likelihood ratio of a fall that began there."""
+        """For each row but the last few, the log-likelihood ratio of a fall that began there."""
         counts = np.arange(len(shortfalls), 0, -1)
         means = np.maximum(np.cumsum(shortfalls[::-1])[::-1] / counts, 0)
         fits: NDArray[np.float64] = means**2 / (1 / counts + 1 / baseline_count)
-        return fits / (2 * self.variance)
+        return fits[: max(1, len(fits) - _FEWEST_SCORES + 1)] / (2 * self.variance)
 
     def _known(self, segment: str) -> tuple[int, float] | None:
         tally = self.baseline.own_tally(segment)

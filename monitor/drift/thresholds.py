@@ -24,9 +24,11 @@ Line = tuple[float, float]  # A level, and the limit of the sum under it.
 Floats = NDArray[np.float64]
 
 # The lines' levels lie this much further down than the tolerance. Low ones meet deep falls first.
-_DEPTHS = np.array([0, 0.05, 0.15, 0.3])
+_DEPTHS = np.array([0, 0.04, 0.13, 0.28])
+# Each line's share of the budget. The second is the first to meet most falls that matter.
+_SHARES = np.array([0.25, 0.55, 0.15, 0.05])
 # The chance that each line fires during a dip. The first is the one that a dip comes near.
-_DIP_CHANCES = np.array([0.06, 0.02, 0.01, 0.01])
+_DIP_CHANCES = np.array([0.06, 0.03, 0.01, 0.01])
 
 # A sum jumps past its limit and past 0, as if they were this many deviations further apart
 # (Siegmund's correction).
@@ -59,10 +61,10 @@ def calibrate(tally: Tally, demands: Demands) -> tuple[Line, ...]:
     return tuple((level, limit) for level, limit in zip(levels, limits, strict=True) if level > 0)
 
 
-def expected_delay(lines: tuple[Line, ...], mean: float) -> float:
-    """About how many scores of this mean it takes to fire."""
+def expected_delay(lines: tuple[Line, ...], mean: float) -> float | None:
+    """About how many scores of this mean it takes to fire, if they ever surely do."""
     delays = [limit / (level - mean) for level, limit in lines if level > mean]
-    return min(delays, default=math.inf)
+    return min(filter(math.isfinite, delays), default=None)
 
 
 @lru_cache(maxsize=4096)
@@ -72,7 +74,7 @@ def _limits(histogram: tuple[float, ...], demands: Demands) -> list[float]:
     in_dip = -np.expm1(-demands.dip_scores * family.rates(demands.dip, demands.tolerance))
     dipping = np.einsum("e,leh->lh", _CHANCES, in_dip)
     excess = np.maximum(
-        steady / (demands.false_rate / len(_DEPTHS)), dipping / _DIP_CHANCES[:, None]
+        steady / (demands.false_rate * _SHARES[:, None]), dipping / _DIP_CHANCES[:, None]
     )
     safety = -np.log(np.maximum(excess, 1e-300))
     return [float(np.interp(0, line, _LIMITS, right=math.inf)) for line in safety]

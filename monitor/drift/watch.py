@@ -10,7 +10,7 @@ from monitor.drift.cusum import Breach, Cusum, Run
 from monitor.drift.observations import Observation, label_of
 from monitor.drift.policy import Pace, demands_on
 from monitor.drift.settings import DriftSettings
-from monitor.drift.thresholds import Demands, Line, calibrate
+from monitor.drift.thresholds import Demands, Line, calibrate, expected_delay
 from monitor.drift.trend import Trend
 
 Turn = Literal["firing", "resolved"]
@@ -87,7 +87,15 @@ class Watch:
 
     def demands(self, segment: str | None) -> Demands:
         baseline = self.state.baseline
-        return demands_on(self.signal, baseline, self._rate, self._settings, segment is not None)
+        swing = None if baseline.is_cautious else baseline.swing
+        return demands_on(self.signal, swing, self._rate, self._settings, segment is not None)
+
+    def detection_scores(self) -> float | None:
+        """About how many it takes to detect twice the margin, once the baseline has settled."""
+        baseline = self.state.baseline
+        demands = demands_on(self.signal, baseline.swing, self._rate, self._settings, False)
+        normal = baseline.profile.overall
+        return expected_delay(calibrate(normal, demands), normal.mean - 2 * self._margin)
 
     def _learn(self, score: float, observation: Observation) -> None:
         baseline = self.state.baseline

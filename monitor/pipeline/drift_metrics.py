@@ -23,7 +23,7 @@ _BY_SIGNAL = {
     "baseline_timestamp_seconds": "When this version of the baseline was set, or began to learn.",
     "improved": "1 if the signal has been better than its baseline for long enough to accept it.",
     "expected_detection_seconds": "About how long a fall of twice the margin would take to detect "
-    "at the present traffic (twice the wider tolerance, while the baseline is provisional).",
+    "at the present traffic, once the baseline is no longer provisional.",
 }
 _LABELS = ["service", "signal"]
 _INCIDENT_LABELS = ["cause", "stage", "suspect", "suspect_label", "suspect_value", "url"]

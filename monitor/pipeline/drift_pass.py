@@ -86,7 +86,7 @@ class DriftPass:
         scores, votes, new_scorer = [], [], None
         has_more = _BATCH in (len(work.scores), len(work.votes))
         for score in work.scores:
-            if detector.has_new_scorer(score.fingerprint):
+            if detector.has_new_scorer(score):
                 if not self._is_gone(score.fingerprint, work):
                     new_scorer, has_more = score.fingerprint, len(work.votes) == _BATCH
                     break

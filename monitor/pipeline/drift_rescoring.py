@@ -39,6 +39,8 @@ class Rescoring:
     async def run(self, fingerprint: str) -> None:
         database = self._runtime.database
         before, retained = await database.read(self._read)
+        if before.fingerprint == fingerprint:  # Another replica has done it.
+            return
         rows = list({row.position: row for rows in retained.values() for row in rows}.values())
         log.info(
             "The scorer changed. Rescoring the baselines.", service=self._service, rows=len(rows)

@@ -6,7 +6,6 @@ import math
 import structlog
 
 from monitor.drift.settings import DriftSettings
-from monitor.drift.status import ServiceStatus
 from monitor.pipeline.drift_metrics import DriftMetrics
 from monitor.pipeline.drift_pass import DriftPass, Result
 from monitor.pipeline.drift_rescoring import Rescoring
@@ -22,6 +21,7 @@ log = structlog.get_logger(__name__)
 
 _INTERVAL = 1.0
 _LATENCY_INTERVAL = 60.0
+_LATENCY_TESTS_A_SECOND = 2  # With hundreds of services, each waits longer for its turn.
 
 
 class DriftWorker:
@@ -90,7 +90,8 @@ class DriftWorker:
 
     async def _test(self, service: str, has_due: bool) -> bool:
         scorer, now = self._runtime.scorer, self._runtime.clock()
-        with_latency = now >= self._latency_tested_at.get(service, -math.inf) + _LATENCY_INTERVAL
+        interval = max(_LATENCY_INTERVAL, len(self._latency_tested_at) / _LATENCY_TESTS_A_SECOND)
+        with_latency = now >= self._latency_tested_at.get(service, -math.inf) + interval
         if not with_latency and (not has_due or service in self._to_rescore):
             return False
         fingerprint = scorer.fingerprint if scorer else None
@@ -114,7 +115,7 @@ class DriftWorker:
 
 
 def _log_changes(service: str, result: Result) -> None:
-    before: ServiceStatus = result.update.before.status()
+    before = result.update.before.status()
     for name, signal in result.update.status.signals.items():
         old = before.signals.get(name)
         about = {"service": service, "signal": name}

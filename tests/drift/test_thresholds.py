@@ -1,0 +1,60 @@
+import math
+
+import numpy as np
+import pytest
+
+from benchmarks.drift.streams import binary, claims, steps
+from monitor.drift.cusum import Cusum
+from monitor.drift.policy import demands_on
+from monitor.drift.settings import DriftSettings
+from monitor.drift.tallies import Tally
+from monitor.drift.thresholds import Demands, calibrate
+
+
+def tally_of(scores):
+    tally = Tally()
+    for score in scores.tolist():
+        tally.add(score)
+    return tally
+
+
+def second_limit(tally, rate=None, **settings):
+    demands = demands_on("faithfulness", 0, rate, DriftSettings(**settings), segment=False)
+    return calibrate(tally, demands)[1][1]
+
+
+def test_more_traffic_or_a_smaller_budget_or_a_rougher_baseline_needs_more_evidence():
+    tally = Tally.from_moments(1000, 0.9, 0.2)
+    usual = second_limit(tally, rate=0.1)
+    assert second_limit(tally, rate=100) > usual
+    assert second_limit(tally, rate=0.1, drift_false_pages_per_year=0.01) > usual
+    assert second_limit(Tally.from_moments(100, 0.9, 0.2), rate=0.1) > usual
+    assert second_limit(Tally.from_moments(1000, 0.9, 0.3), rate=0.1) > usual
+
+
+@pytest.mark.parametrize(("draw", "mean"), [(claims, 0.9), (binary, 0.9)])
+def test_false_alarms_come_near_a_budget_that_is_large_enough_to_count_them(random, draw, mean):
+    demands = Demands(tolerance=0.05, sway=0, false_rate=1 / 1000, dip=0, dip_scores=1e-9)
+    alarms = 0
+    for _ in range(50):
+        lines, cusum = calibrate(tally_of(draw(random, steps((500, mean)))), demands), Cusum()
+        for score in draw(random, steps((4000, mean))).tolist():
+            if cusum.add(score, None, lines):
+                alarms, cusum = alarms + 1, Cusum()
+    assert 20 <= alarms <= 200
+
+
+@pytest.mark.parametrize("score", [0, 0.02, 0.5, 1])
+@pytest.mark.parametrize("count", [5, 1000, 1_000_000])
+def test_constant_scores_give_sound_limits(score, count):
+    demands = demands_on("faithfulness", 0, None, DriftSettings(), segment=False)
+    for level, limit in calibrate(Tally.from_moments(count, score, 0), demands):
+        assert 0 < level < score
+        assert limit >= 0.5
+        assert count == 5 or math.isfinite(limit)
+
+
+def test_moments_give_a_histogram_of_that_mean_and_variance():
+    tally = Tally.from_moments(400, 0.8, 0.2)
+    assert np.average(np.linspace(0, 1, 21), weights=tally.histogram) == pytest.approx(0.8)
+    assert tally.variance == pytest.approx(0.04)
