@@ -7,14 +7,15 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from monitor.events.schema import Content
 from monitor.scoring.judge.claims import CLAIMS, find_claims
 from monitor.scoring.judge.client import Chat, Endpoint, together
 from monitor.scoring.judge.errors import JudgeError
-from monitor.scoring.judge.questions import QUESTIONS, Embed, relevancy, write_questions
+from monitor.scoring.judge.questions import QUESTIONS, relevancy, write_questions
 from monitor.scoring.judge.verdicts import VERDICTS, check_claims
+from monitor.scoring.models.runner import Vector
 from monitor.scoring.results import Claim, Outcome, Score, Scorer, Verdict
 from monitor.scoring.settings import ScoringSettings
 from monitor.scoring.text.questions import with_history
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 JUDGE_VERSION = 1  # Raise it with any change of code that moves scores. Prompts count already.
 
 _SHARE_OF_TIME_LIMIT = 0.8  # The rest is for the embeddings and a busy machine.
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Sequence[Vector]: ...
 
 
 @dataclass(slots=True)
@@ -44,7 +49,7 @@ def load_judge(
     # First, so that a missing setting is told before models load.
     endpoint = Endpoint(settings)  # type: ignore[arg-type, unused-ignore]
     local = load_local(settings)
-    return JudgeScorer(endpoint, local, local.toolkit.embed, settings.profile, time_limit)
+    return JudgeScorer(endpoint, local, local.toolkit, settings.profile, time_limit)
 
 
 class JudgeScorer:
@@ -57,14 +62,14 @@ class JudgeScorer:
         self,
         endpoint: Endpoint,
         local: Scorer,
-        embed: Embed,
+        toolkit: Embedder,
         profile: str,
         time_limit: float | None = None,
     ) -> None:
         self._endpoint = endpoint
         self._settings = settings = endpoint.settings
         self._local = local
-        self._embed = embed
+        self.toolkit = toolkit
         self._time_limit = time_limit
         self._judges_all = profile == "judge"
         parts = [
@@ -77,10 +82,18 @@ class JudgeScorer:
         self.fingerprint = f"{profile}{'' if self._judges_all else '+judge'}-{digest}"
 
     def score(self, answers: Sequence[Content]) -> list[Score]:
+        return self._score(answers, with_relevancy=self._judges_all)
+
+    def check(self, answers: Sequence[Content]) -> list[Score]:
+        """For a caller that wants only the claims. It saves the request for relevancy."""
+        scores = self._score(answers, with_relevancy=False)
+        return [replace(score, answer_relevancy=None) for score in scores]
+
+    def _score(self, answers: Sequence[Content], with_relevancy: bool) -> list[Score]:
         deadline = self._time_limit and time.monotonic() + self._time_limit * _SHARE_OF_TIME_LIMIT
         scores = self._local.score(answers)
         if chosen := [i for i, score in enumerate(scores) if self._is_for_the_judge(score)]:
-            asking = self._ask_all([answers[index] for index in chosen], deadline)
+            asking = self._ask_all([answers[index] for index in chosen], deadline, with_relevancy)
             # On a thread of its own, because the caller's may be running an event loop.
             with ThreadPoolExecutor(1, "judge") as thread:
                 opinions = thread.submit(asyncio.run, asking).result()
@@ -95,14 +108,16 @@ class JudgeScorer:
         probability = score.hallucination_probability
         return probability is not None and low <= probability <= high
 
-    async def _ask_all(self, answers: Sequence[Content], deadline: float | None) -> list[_Opinion]:
+    async def _ask_all(
+        self, answers: Sequence[Content], deadline: float | None, with_relevancy: bool
+    ) -> list[_Opinion]:
         # Few answers are open at once, so that a limit that is reached leaves few half done.
         turns = asyncio.Semaphore(self._settings.judge_concurrency)
 
         async def ask(chat: Chat, content: Content) -> _Opinion:
             try:
                 async with asyncio.timeout_at(deadline), turns:
-                    return await self._ask(chat, content)
+                    return await self._ask(chat, content, with_relevancy)
             except JudgeError as error:
                 cause = str(error)
             except TimeoutError:
@@ -115,7 +130,7 @@ class JudgeScorer:
         async with self._endpoint.connect() as chat:
             return await together(ask(chat, content) for content in answers)
 
-    async def _ask(self, chat: Chat, content: Content) -> _Opinion:
+    async def _ask(self, chat: Chat, content: Content, with_relevancy: bool) -> _Opinion:
         query, answer = (content.query or "").strip(), content.answer or ""
         question = with_history(query, content.history) if query else ""
         atoms = await find_claims(chat, question, answer)
@@ -126,7 +141,7 @@ class JudgeScorer:
         if any(map(str.strip, contexts)):
             opinion.outcome = Outcome.SCORED
             opinion.claims = await check_claims(chat, atoms.claims, contexts)
-        if question and self._judges_all:
+        if question and with_relevancy:
             opinion.written = await write_questions(chat, answer, atoms.claims)
         return opinion
 
@@ -138,7 +153,7 @@ class JudgeScorer:
             rated = 0.0
         elif self._judges_all:
             written = opinion.written
-            rated = relevancy(opinion.question, written, self._embed) if written else None
+            rated = relevancy(opinion.question, written, self.toolkit.embed) if written else None
         if not opinion.claims:
             return Score(
                 opinion.outcome,

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from monitor.scoring.judge.client import Endpoint
@@ -17,6 +19,8 @@ def llm():
 def new_judge(llm):
     def build(profile="judge", time_limit=None, embed=embed_words, local=None, **settings):
         endpoint = Endpoint(JudgeSettings(**llm.settings | settings))
-        return JudgeScorer(endpoint, local or FakeScorer(), embed, profile, time_limit)
+        return JudgeScorer(
+            endpoint, local or FakeScorer(), SimpleNamespace(embed=embed), profile, time_limit
+        )
 
     return build

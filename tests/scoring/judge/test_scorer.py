@@ -104,6 +104,11 @@ def test_without_a_question_there_is_no_relevancy(new_judge):
     assert (score.faithfulness, score.answer_relevancy) == (1, None)
 
 
+def test_checking_claims_alone_saves_the_request_for_relevancy(llm, new_judge):
+    (score,) = new_judge().check([content(GOOD)])
+    assert (score.faithfulness, score.answer_relevancy, len(llm.calls)) == (1, None, 2)
+
+
 def test_a_follow_up_is_read_with_the_turn_before_it(llm, new_judge):
     history = (Turn("user", "Tell me about the kettle."),)
     new_judge().score([replace(content(GOOD, query="And its warranty?"), history=history)])
