@@ -107,13 +107,23 @@ def _print_signals(views: Sequence[View]) -> None:
 
 def _print_history(views: Sequence[View]) -> None:
     print_table(
-        ["Service", "Signal", ">Version", "Made", "How", ">Baseline", ">Scores", "By", "Reason"],
+        [
+            "Service",
+            "Signal",
+            ">Version",
+            "Made (UTC)",
+            "How",
+            ">Baseline",
+            ">Scores",
+            "By",
+            "Reason",
+        ],
         (
             [
                 view["service"],
                 version["signal"],
                 str(version["version"]),
-                (version["created_at"] or "")[:16],
+                (version["created_at"] or "")[:16].replace("T", " "),
                 version["source"],
                 number(version["value"]),
                 f"{version['count']:,}",

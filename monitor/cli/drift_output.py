@@ -75,12 +75,12 @@ def print_backtest(run: Backtest, findings: Sequence[Finding], settings: DriftSe
     if findings:
         print()
         print_table(
-            ["Service", ">Row", "Time", "Signal", "Event", ">Baseline", ">Current", "Cause"],
+            ["Service", ">Row", "UTC", "Signal", "Event", ">Baseline", ">Current", "Cause"],
             (
                 [
                     finding.service,
                     str(finding.index),
-                    iso_time(finding.time) or "",
+                    (iso_time(finding.time) or "")[:16].replace("T", " "),
                     finding.signal,
                     outcome,
                     number(finding.alarm.baseline),

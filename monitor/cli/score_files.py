@@ -1,16 +1,15 @@
 """Files of past scores, for `backtest` and `baseline set`."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from monitor.drift.observations import Observation, read_record
 from monitor.errors import UserError
-from monitor.events.files import Row, read_rows
-from monitor.events.parsing import parse_json
+from monitor.events.files import ReadOptions, Row, read_rows
 from monitor.events.rejects import BadEventError
 from monitor.events.schema import DEFAULT_SERVICE
 
@@ -27,11 +26,11 @@ def read_observations(path: Path, rows: Iterable[Row]) -> Iterator[tuple[str, Ob
     has_scores = False
     for row in rows:
         if row.error:
-            raise UserError(f"{path}, line {row.line}: {row.error}")
+            raise UserError(f"{path}, {row.place}: {row.error}")
         try:
             service, observation = read_record(row.data)
         except BadEventError as error:
-            raise UserError(f"{path}, line {row.line}: {error}") from None
+            raise UserError(f"{path}, {row.place}: {error}") from None
         if observation.levels:
             has_scores = True
         yield service, observation, row
@@ -43,16 +42,14 @@ def read_observations(path: Path, rows: Iterable[Row]) -> Iterator[tuple[str, Ob
         )
 
 
-def read_baseline_file(path: Path, service: str | None) -> dict[str | None, dict[str, Any]]:
+def read_baseline_file(
+    path: Path, service: str | None, options: ReadOptions
+) -> dict[str | None, dict[str, Any]]:
     """The report or the scores for each service. None stands for one that nobody has named."""
-    rows = read_rows(path)
-    first = next(rows, None)
-    if first and (report := _as_report(path, first)):
-        return {
-            service: {"report": {name: report.get(name) for name in ("metrics", "fingerprint")}}
-        }
+    if report := _read_report(path):
+        return {service: {"report": report}}
     found: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for name, observation, row in read_observations(path, chain([first] if first else [], rows)):
+    for name, observation, row in read_observations(path, read_rows(path, options)):
         if observation.levels:
             found[name].append({key: row.data[key] for key in _BASELINE_FIELDS if key in row.data})
     sources = {
@@ -66,9 +63,11 @@ def read_baseline_file(path: Path, service: str | None) -> dict[str | None, dict
     return {name: source for name, source in sources.items() if service in (None, name)}
 
 
-def _as_report(path: Path, first: Row) -> dict[str, Any] | None:
-    document = first.data
-    if first.error and path.is_file():  # An indented report's first line is only a brace.
-        with suppress(BadEventError):
-            document = parse_json(path.read_bytes())
-    return document if isinstance(document, dict) and "metrics" in document else None
+def _read_report(path: Path) -> dict[str, Any] | None:
+    """Its summary, without the rows. The reader of rows names the fault of any other file."""
+    document = None
+    with suppress(OSError, ValueError, RecursionError):
+        document = json.loads(path.read_bytes()) if path.is_file() else None
+    if isinstance(document, dict) and "metrics" in document:
+        return {name: document.get(name) for name in ("metrics", "fingerprint")}
+    return None

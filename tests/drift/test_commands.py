@@ -102,7 +102,10 @@ def test_baseline_is_set_from_a_file_then_a_report_and_undone(tmp_path):
     store = ("--store", tmp_path / "monitor.db")
     run("baseline", "set", write(tmp_path / "s.jsonl", scores(40, 4, service="shop")), *store)
     report = {"metrics": {"faithfulness": {"value": 0.9, "n": 225, "std": 0.2}}}
-    (tmp_path / "report.json").write_text(json.dumps(report, indent=2))
+    report["rows"] = [
+        {"id": "q-1", "query": "Why?", "answer": "So.", "metrics": {"faithfulness": 1}}
+    ]
+    (tmp_path / "report.json").write_text(json.dumps(report, indent=2), encoding="utf-16")
     run(
         "baseline", "set", tmp_path / "report.json", "--reason", "Golden", "--author", "ann", *store
     )

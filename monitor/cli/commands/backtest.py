@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import ConfigOption
+from monitor.cli.options import (
+    ConfigOption,
+    DialectOption,
+    EncodingOption,
+    MapOption,
+    SheetOption,
+    read_options,
+)
 
 
 class Format(StrEnum):
@@ -26,6 +33,10 @@ def backtest(
         Format, typer.Option("--format", help="A table, or one line for each change of state.")
     ] = Format.TABLE,
     config: ConfigOption = None,
+    dialect: DialectOption = None,
+    fields: MapOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
 ) -> None:
     """Run the drift detector over past scores, to see whether it would have paged."""
     from monitor.cli.drift_output import finding_line, print_backtest, print_notes
@@ -37,7 +48,8 @@ def backtest(
     settings = load_settings(config)
     run = Backtest(settings)
     findings = []
-    for service, observation, _ in read_observations(file, read_rows(file)):
+    rows = read_rows(file, read_options(settings, dialect, fields, encoding, sheet))
+    for service, observation, _ in read_observations(file, rows):
         for finding in run.add(service, observation):
             findings.append(finding)
             if output is Format.JSONL:

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from monitor.cli.options import ConfigOption, StoreOption
+from monitor.cli.options import (
+    ConfigOption,
+    DialectOption,
+    EncodingOption,
+    MapOption,
+    SheetOption,
+    StoreOption,
+    read_options,
+)
 from monitor.errors import UserError
 
 if TYPE_CHECKING:
@@ -53,7 +61,7 @@ def set_baseline(
     file: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[FILE]", help="From `score --format jsonl`, or from `eval --format json`."
+            metavar="FILE", help="From `score --format jsonl`, or from `eval --format json`."
         ),
     ] = None,
     since: Annotated[
@@ -71,6 +79,10 @@ def set_baseline(
     url: Url = None,
     store: StoreOption = None,
     config: ConfigOption = None,
+    dialect: DialectOption = None,
+    fields: MapOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
 ) -> None:
     """Set baselines from a score file, an eval report, or a range of time."""
     from monitor.cli import baseline_actions
@@ -79,9 +91,12 @@ def set_baseline(
     if (file is None) == (since is None) or (until and not since):
         raise UserError("Give either a FILE, or a time range with --since (and maybe --until).")
     settings = _settings(url, store, config)
+    options = read_options(settings, dialect, fields, encoding, sheet)
     common = _body(signals, reason, author) | {"provisional": provisional}
     sources = (
-        read_baseline_file(file, service) if file else {service: {"since": since, "until": until}}
+        read_baseline_file(file, service, options)
+        if file
+        else {service: {"since": since, "until": until}}
     )
     bodies = {name: common | source for name, source in sources.items()}
     asyncio.run(baseline_actions.change(url, settings, "set", bodies))
