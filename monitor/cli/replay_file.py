@@ -2,19 +2,27 @@
 
 import asyncio
 import json
-import sys
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from monitor.cli.file_checks import (
+    END_OF_TIME,
+    counted,
+    is_unanswered,
+    no_answer,
+    note,
+    usable_time,
+    with_a_good_row,
+)
 from monitor.cli.progress import progress_bar
 from monitor.cli.senders import Outgoing, Sender
 from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.decoding import Decoder
-from monitor.events.files import count_rows, read_rows
+from monitor.events.files import ReadOptions, Row, count_rows, file_name, read_rows, row_decoder
 from monitor.events.rejects import BadEventError
 from monitor.events.schema import Event
 from monitor.settings import Settings
@@ -41,64 +49,99 @@ class Restamper:
         return min(max(event.timestamp + shift, now - 1800), now + 1800)
 
 
+@dataclass(frozen=True)
+class _Prepared:
+    place: str
+    outgoing: Outgoing | None = None
+    fault: str | None = None
+    lacks_answer: bool = False
+
+
 async def replay_file(
-    path: Path, sender: Sender, settings: Settings, rate: float | None, keep_timestamps: bool
+    path: Path,
+    options: ReadOptions,
+    sender: Sender,
+    settings: Settings,
+    rate: float | None,
+    keep_timestamps: bool,
 ) -> None:
     """Rows that are not accepted are named, and are a `UserError` after the rest has been sent."""
-    sent = failed = 0
-
-    def report(line: int, cause: str) -> None:
-        nonlocal failed
-        failed += 1
-        print(f"{path}, line {line}: {cause}", file=sys.stderr)
-
-    batch_events = _BATCH_EVENTS if rate is None else max(1, min(_BATCH_EVENTS, int(rate / 10)))
-    outgoing = _outgoing(path, Decoder(settings), None if keep_timestamps else Restamper(), report)
-    async with sender:
-        with progress_bar() as progress:
-            task = progress.add_task("Sending", total=count_rows(path))
-            started = time.monotonic()
-            while batch := _take(outgoing, batch_events):
-                refused = await sender.send(batch)
-                for index, cause in refused.items():
-                    report(batch[index].line, cause)
-                sent += len(batch) - len(refused)
-                progress.update(task, completed=sent + failed)
-                if rate is not None:
-                    await asyncio.sleep(started + sent / rate - time.monotonic())
-            progress.update(task, completed=sent + failed, total=sent + failed)
-    if not sent and not failed:
-        raise UserError(f"{path} has no events.")
-    print(f"Sent {sent:,} events to {sender.destination}.")
+    decoder, restamper = row_decoder(settings), None if keep_timestamps else Restamper()
+    prepared = (_prepare(row, decoder, restamper) for row in read_rows(path, options))
+    rows = with_a_good_row(path, prepared, "events")
+    size = _BATCH_EVENTS if rate is None else max(1, int(min(_BATCH_EVENTS, rate / 10)))
+    sent = failed = unanswered = 0
+    try:
+        async with sender:
+            with progress_bar() as progress:
+                task = progress.add_task("Sending", total=count_rows(path, options))
+                started = time.monotonic()
+                for batch in _batches(rows, size):
+                    faults = await _send(sender, batch)
+                    for index in sorted(faults):
+                        note(
+                            f"{file_name(path)}, {batch[index].place}: {faults[index].rstrip('.')}."
+                        )
+                    failed += len(faults)
+                    sent += len(batch) - len(faults)
+                    unanswered += sum(row.lacks_answer for row in batch)
+                    progress.update(task, completed=sent + failed)
+                    if rate is not None:
+                        await asyncio.sleep(started + sent / rate - time.monotonic())
+                progress.update(task, total=sent + failed)
+    finally:
+        if sent:  # Also after a failure, when it says how far the replay came.
+            print(f"Sent {counted(sent, 'event')} to {sender.destination}.", flush=True)
+    if unanswered and unanswered >= sent:
+        note("None has an `answer`, so none will be scored. Name yours with --map answer=NAME.")
     if failed:
-        raise UserError(f"{failed:,} of the rows of {path} were not accepted; see above.")
+        raise UserError(
+            f"{counted(failed, 'row')} of {file_name(path)} could not be sent; see above."
+        )
 
 
-def _outgoing(
-    path: Path, decoder: Decoder, restamper: Restamper | None, report: Callable[[int, str], None]
-) -> Iterator[Outgoing]:
-    for row in read_rows(path):
-        if row.error:
-            report(row.line, row.error)
-            continue
-        now = time.time()
-        try:
-            event = decoder.decode(row.data, row.default_id, now)
-        except BadEventError as error:
-            report(row.line, str(error))
-            continue
-        data: dict[str, Any] = {**decoder.in_our_schema(row.data), "id": event.id}
-        if restamper is not None:
-            data["timestamp"] = format_time(restamper.present_time(event, now))
-        payload = json.dumps(data, ensure_ascii=False, default=str).encode()
-        yield Outgoing(row.line, event.id, payload)
+def _prepare(row: Row, decoder: Decoder, restamper: Restamper | None) -> _Prepared:
+    lacks_answer = is_unanswered(row.data)
+    if row.error or (lacks_answer and row.data.get("latency_ms") is None):
+        return _Prepared(row.place, fault=row.error or no_answer(row.data))
+    now = time.time()
+    try:
+        if restamper is None:
+            event = decoder.decode(row.data, "", now)
+        else:  # The file's time is about to be replaced, so it need not be one that we accept.
+            timeless = row.data | {"timestamp": None}
+            event = decoder.decode(timeless, "", END_OF_TIME, usable_time(row.data) or now)
+    except BadEventError as error:
+        return _Prepared(row.place, fault=str(error))
+    event.id = event.id or row.default_id
+    # `mapped` keeps a service that has a `mapping` from applying it to these again.
+    data = row.data | {"id": event.id, "mapped": True}
+    if restamper is not None:
+        data["timestamp"] = format_time(restamper.present_time(event, now))
+    payload = json.dumps(data, ensure_ascii=False).encode()
+    return _Prepared(row.place, Outgoing(event.id, payload), None, lacks_answer)
 
 
-def _take(outgoing: Iterator[Outgoing], limit: int) -> list[Outgoing]:
+def _batches(rows: Iterator[_Prepared], limit: int) -> Iterator[list[_Prepared]]:
+    """Where the file breaks off, the rows before the break are still sent."""
     batch, size = [], 0
-    for item in outgoing:
-        batch.append(item)
-        size += len(item.payload)
-        if len(batch) >= limit or size >= _BATCH_BYTES:
-            break
-    return batch
+    try:
+        for row in rows:
+            batch.append(row)
+            size += len(row.outgoing.payload) if row.outgoing else 0
+            if len(batch) >= limit or size >= _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+    except UserError:
+        yield batch
+        raise
+    yield batch
+
+
+async def _send(sender: Sender, batch: list[_Prepared]) -> dict[int, str]:
+    """The cause for each index that did not arrive."""
+    faults = {index: row.fault for index, row in enumerate(batch) if row.fault}
+    outgoing = {index: row.outgoing for index, row in enumerate(batch) if row.outgoing}
+    indices = list(outgoing)
+    refused = await sender.send(list(outgoing.values())) if outgoing else {}
+    return faults | {indices[position]: cause for position, cause in refused.items()}

@@ -18,7 +18,6 @@ _TRIES = 30
 
 @dataclass(frozen=True)
 class Outgoing:
-    line: int
     key: str
     payload: bytes
 

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import ConfigOption, KafkaOption
+from monitor.cli.options import (
+    ConfigOption,
+    DialectOption,
+    EncodingOption,
+    KafkaOption,
+    MapOption,
+    SheetOption,
+    read_options,
+)
 from monitor.errors import UserError
 
 
@@ -14,7 +22,10 @@ def register(app: typer.Typer) -> None:
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(help="A file of events; - is standard input.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="Events, as JSON Lines, JSON, CSV, TSV or xlsx. - is standard input."),
+    ],
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="A running service's address.")
     ] = None,
@@ -29,6 +40,10 @@ def replay(
         bool, typer.Option("--keep-timestamps", help="Send the file's times, not the present.")
     ] = False,
     config: ConfigOption = None,
+    dialect: DialectOption = None,
+    fields: MapOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
 ) -> None:
     """Send a file's events to a running service, over HTTP or through Kafka."""
     import asyncio
@@ -43,6 +58,7 @@ def replay(
         raise UserError("Give one of --url http://127.0.0.1:9724 and --kafka HOST:PORT.")
     if rate is not None and not rate > 0:
         raise UserError("--rate must be above 0.")
+    options = read_options(settings, dialect, fields, encoding, sheet)
     configure_logging("warning")
     sender = HttpSender(url, settings) if url else KafkaSender(settings)
-    asyncio.run(replay_file(file, sender, settings, rate, keep_timestamps))
+    asyncio.run(replay_file(file, options, sender, settings, rate, keep_timestamps))

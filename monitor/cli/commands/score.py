@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import ConfigOption, ProfileOption
+from monitor.cli.options import (
+    ConfigOption,
+    DialectOption,
+    EncodingOption,
+    MapOption,
+    ProfileOption,
+    SheetOption,
+    read_options,
+)
 
 
 class Format(StrEnum):
@@ -19,13 +27,29 @@ def register(app: typer.Typer) -> None:
 
 
 def score(
-    file: Annotated[Path, typer.Argument(help="Rows with query, answer and contexts; - is stdin.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="Rows with query, answer and contexts, as JSON Lines, JSON, CSV, TSV or xlsx. "
+            "- is standard input."
+        ),
+    ],
     profile: ProfileOption = None,
-    output: Annotated[Format, typer.Option("--format", help="How to write.")] = Format.TABLE,
+    output: Annotated[
+        Format, typer.Option("--format", help="A table, or a JSON record a row.")
+    ] = Format.TABLE,
     config: ConfigOption = None,
+    dialect: DialectOption = None,
+    fields: MapOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
 ) -> None:
     """Score every row of a file, in order."""
     from monitor.cli.score_file import score_file
     from monitor.settings import load_settings
+    from monitor.telemetry import configure_logging
 
-    score_file(file, load_settings(config, profile=profile), as_table=output == Format.TABLE)
+    settings = load_settings(config, profile=profile)
+    options = read_options(settings, dialect, fields, encoding, sheet)
+    configure_logging(settings.log_level)
+    score_file(file, options, settings, as_table=output == Format.TABLE)

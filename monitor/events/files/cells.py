@@ -11,6 +11,7 @@ from typing import Any
 from monitor.events.files.literals import parse_literal
 from monitor.events.files.names import RATIO_FIELDS, squash
 from monitor.events.files.rows import BadCellError
+from monitor.events.files.times import Times
 
 Convert = Callable[[str], Any]
 
@@ -18,7 +19,7 @@ ID_LISTS = ("retrieved_ids", "candidate_ids", "relevant_ids")
 NUMBER_FIELDS = (*RATIO_FIELDS, "latency_ms", "latency_s", "usage", "stars")
 _TEXT_LISTS = ("contexts", "reference_contexts", "history")
 _NAMES = ("service", "category", "model", "type", "outcome", "rating")
-_IDS = ("id", "session_id", "user_id", "trace_id", "span_id", "fingerprint", "timestamp")
+_IDS = ("id", "session_id", "user_id", "trace_id", "span_id", "fingerprint")
 _TEXTS = ("query", "answer", "reference", "comment")
 
 _NOTHING = {"", "nan", "null", "none", "n/a", "na", "#n/a", "<na>", "nat", "-", "\\n"}
@@ -42,9 +43,10 @@ def uses_decimal_commas(numbers: Iterable[str]) -> bool:
 class CellTypes:
     """`decimal_comma` is None where the file does not show what a comma in a number means."""
 
-    def __init__(self, is_table: bool, decimal_comma: bool | None = None) -> None:
+    def __init__(self, is_table: bool, decimal_comma: bool | None, times: Times) -> None:
         self.is_table = is_table
         self._decimal_comma = decimal_comma
+        self._times = times
 
     def converter(self, field: str) -> Convert | None:
         """What to do with text in this field, or in a part such as `usage.input`."""
@@ -63,6 +65,8 @@ class CellTypes:
             return _name
         if not self.is_table or field in _TEXTS:
             return None
+        if field == "timestamp":
+            return self._times.in_iso_form
         if field in _NAMES or (root == "labels" and part):
             return _name
         if field in _IDS or squash(field).endswith("id"):

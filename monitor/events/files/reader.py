@@ -20,6 +20,7 @@ from monitor.events.files.opening import Text, open_input
 from monitor.events.files.paths import Paths
 from monitor.events.files.rows import BadCellError, BadFileError, ReadOptions, Record, Row
 from monitor.events.files.tables import table_records
+from monitor.events.files.times import Times
 from monitor.events.files.translation import Translator, our_spelling
 from monitor.events.files.vocabulary import Vocabulary
 from monitor.events.files.workbook import sheet_rows
@@ -42,7 +43,7 @@ def read_rows(path: Path, options: ReadOptions | None = None) -> Iterator[Row]:
     options = options or ReadOptions()
 
     def notify(note: str) -> None:
-        options.notify(f"{path}: {note}")
+        options.notify(f"{file_name(path)}: {note}")
 
     with _opened(path, options, notify) as source:
         records, translate = _prepare(source, options, notify)
@@ -69,6 +70,10 @@ def count_rows(path: Path, options: ReadOptions | None = None) -> int | None:
         return None
 
 
+def file_name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
 def row_decoder(settings: EventSettings) -> Decoder:
     """For rows that the reader has put through the `mapping` setting already."""
     return Decoder(settings.model_copy(update={"mapping": {}, "type_mapping": {}}))
@@ -91,13 +96,17 @@ def _opened(path: Path, options: ReadOptions, notify: Callable[[str], None]) -> 
                 records = table_records(cells, vocabulary, layout.separator == "\t", notify)
                 yield _Source(records, True, has_decimal_points=layout.separator == ",")
     except BadFileError as error:
-        raise UserError(f"Cannot read {path}: {error}") from None
+        raise UserError(f"Cannot read {file_name(path)}: {error}") from None
     except (EOFError, zlib.error):
-        raise UserError(f"Cannot read {path}: the compressed data is cut off or damaged.") from None
+        raise UserError(
+            f"Cannot read {file_name(path)}: the compressed data is cut off or damaged."
+        ) from None
     except UnicodeError:
-        raise UserError(f"Cannot read {path}: its text is damaged. Check --encoding.") from None
+        raise UserError(
+            f"Cannot read {file_name(path)}: its text is damaged. Check --encoding."
+        ) from None
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror or error}") from None
+        raise UserError(f"Cannot read {file_name(path)}: {error.strerror or error}") from None
 
 
 def _prepare(
@@ -120,16 +129,24 @@ def _prepare(
     if first:
         paths.check(_columns(first))
 
-    types = CellTypes(source.is_table, _has_decimal_commas(source, first))
-    translator = Translator(dialect, paths, types, first)
+    translator = Translator(dialect, paths, _cell_types(source, first, paths), first)
     if note := _describe(dialect, translator, paths, _columns(first)):
         notify(note)
     return records, translator.translate
 
 
 def _look_ahead(records: Iterator[Record]) -> tuple[list[Fields], Iterator[Record]]:
-    head = list(islice(records, _FIRST_RECORDS))
+    head: list[Record] = []
+    try:
+        head.extend(islice(records, _FIRST_RECORDS))
+    except (BadFileError, EOFError, zlib.error) as error:
+        records = _raising(error)  # In its turn, after the rows that came before it.
     return [record for _, record in head if isinstance(record, dict)], chain(head, records)
+
+
+def _raising(error: Exception) -> Iterator[Record]:
+    yield from ()
+    raise error
 
 
 def _expanded(
@@ -149,16 +166,19 @@ def _columns(records: Sequence[Fields]) -> list[str]:
     return list(dict.fromkeys(key for record in records for key in record))
 
 
-def _has_decimal_commas(source: _Source, records: Sequence[Fields]) -> bool | None:
-    numbers = (
-        value
-        for record in records
-        for key, value in record.items()
-        if type(value) is str and our_spelling(key).partition(".")[0] in NUMBER_FIELDS
-    )
-    if source.is_table and uses_decimal_commas(numbers):
-        return True
-    return False if source.has_decimal_points else None
+def _cell_types(source: _Source, records: Sequence[Fields], paths: Paths) -> CellTypes:
+    """A table's first rows show how it writes its numbers and dates."""
+    cells = [
+        (name.partition(".")[0], value)
+        for record in (records if source.is_table else ())
+        for key, value in (record | paths.values(record)).items()
+        if type(value) is str and (name := our_spelling(key))
+    ]
+    decimal_comma = False if source.has_decimal_points else None
+    if uses_decimal_commas(value for field, value in cells if field in NUMBER_FIELDS):
+        decimal_comma = True
+    times = Times(value for field, value in cells if field == "timestamp")
+    return CellTypes(source.is_table, decimal_comma, times)
 
 
 def _describe(dialect: Dialect, translator: Translator, paths: Paths, columns: list[str]) -> str:

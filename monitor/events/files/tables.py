@@ -14,6 +14,7 @@ Cells = tuple[int, list[str] | str]
 
 HEADER_SEARCH_ROWS = 30
 _RULE = re.compile(r"[\s\x1a]*|```\w*\s*|(?:\s*:?-{3,}:?\s*)+")
+_UNITS = {"", "ms", "s", "sec", "seconds", "milliseconds", "%", "tokens", "utc", "0-1"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 
 
@@ -52,8 +53,11 @@ def table_records(
     names = _column_names(header, header_line, vocabulary)
     named = max((i + 1 for i, name in enumerate(names) if name), default=0)
     needed = max((i + 1 for i, name in enumerate(names) if vocabulary.is_row([name])), default=0)
+    below = top[index + 1 :]
+    if below and _is_units(below[0][1]):
+        notify(f"line {below.pop(0)[0]} is a row of units, and was left out.")
     totals: Record | None = None
-    for line, cells in chain(top[index + 1 :], rows):
+    for line, cells in chain(below, rows):
         if totals is not None:  # It was not the last row, so it is data.
             yield totals
             totals = None
@@ -93,6 +97,10 @@ def _column_names(header: list[str], line: int, vocabulary: Vocabulary) -> list[
 def _wrong_width(cells: list[str], names: list[str], advice: str) -> str:
     count = f"{len(cells)} cell{'' if len(cells) == 1 else 's'}"
     return f"the row has {count} and the header has {len(names)}. {advice}"
+
+
+def _is_units(cells: list[str] | str) -> bool:
+    return isinstance(cells, list) and all(cell.strip(" ()[]").lower() in _UNITS for cell in cells)
 
 
 def _is_totals(cells: list[str]) -> bool:
