@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from monitor.errors import UserError
 from monitor.scoring.results import Scorer
 from monitor.scoring.settings import ScoringSettings
 
@@ -10,10 +9,15 @@ if TYPE_CHECKING:
     from monitor.scoring.local import LocalScorer
 
 
-def load_scorer(settings: ScoringSettings) -> Scorer:
-    """Blocks while models download and load. Raises `UserError` if one cannot."""
-    if settings.profile == "judge":
-        raise UserError("The `judge` profile is not available. Use `balanced` or `fast`.")
+def load_scorer(settings: ScoringSettings, time_limit: float | None = None) -> Scorer:
+    """Blocks while models download and load. Raises `UserError` if one cannot.
+
+    A scorer that waits for an LLM ends each batch within `time_limit` seconds.
+    """
+    if settings.profile == "judge" or settings.judge_second_opinion:
+        from monitor.scoring.judge.scorer import load_judge
+
+        return load_judge(settings, load_local_scorer, time_limit)
     return load_local_scorer(settings)
 
 

@@ -3,14 +3,16 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from monitor.scoring.judge.settings import JudgeSettings
 
 Profile = Literal["balanced", "fast", "judge"]
 
 _FORMS = "a Hugging Face name, `name@revision`, or a local folder"
 
 
-class ScoringSettings(BaseModel):
+class ScoringSettings(JudgeSettings):
     profile: Profile = Field(default="balanced", description="Which scorer to use.")
     multilingual: bool = Field(
         default=False,

@@ -46,8 +46,7 @@ def load_judge(
     load_local: Callable[[ScoringSettings], "LocalScorer"],
     time_limit: float | None = None,
 ) -> "JudgeScorer":
-    # First, so that a missing setting is told before models load.
-    endpoint = Endpoint(settings)  # type: ignore[arg-type, unused-ignore]
+    endpoint = Endpoint(settings)  # First, so that a missing setting is told before models load.
     local = load_local(settings)
     return JudgeScorer(endpoint, local, local.toolkit, settings.profile, time_limit)
 
