@@ -119,7 +119,7 @@ def _prepare(row: Row, decoder: Decoder, restamper: Restamper | None) -> _Prepar
     if restamper is not None:
         data["timestamp"] = format_time(restamper.present_time(event, now))
     payload = json.dumps(data, ensure_ascii=False).encode()
-    return _Prepared(row.place, Outgoing(event.id, payload), None, lacks_answer)
+    return _Prepared(row.place, Outgoing(row.line, event.id, payload), None, lacks_answer)
 
 
 def _batches(rows: Iterator[_Prepared], limit: int) -> Iterator[list[_Prepared]]:

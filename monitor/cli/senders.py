@@ -18,6 +18,7 @@ _TRIES = 30
 
 @dataclass(frozen=True)
 class Outgoing:
+    line: int
     key: str
     payload: bytes
 
