@@ -71,7 +71,15 @@ def sensible_reply(call):
         shown = {int(n): text for context in material["contexts"] for n, text in context.items()}
         rulings = [_rule(int(n), text, shown) for n, text in material["claims"].items()]
         return call.signed(verdicts=rulings)
-    assert call.task == "questions"
+    if call.task == "pairs":
+        facts = re.findall(r"\w[^.]*\.", material["passage"])
+        pairs = [{"quotes": [f], "question": f"Why: {f[:-1]}?", "answer": f} for f in facts]
+        unasked = [pair for pair in pairs if pair["question"] not in material["already_asked"]]
+        return call.signed(pairs=unasked[: material["count"]])
+    if call.task == "unanswerable":
+        return call.signed(unanswerable=[f"Who wrote {material['document']}?"])
+    if call.task == "answered":
+        return call.signed(answered=False)
     return call.signed(questions=[material["claims"][0]] * 3)
 
 

@@ -1,0 +1,1 @@
+"""Drafting a golden set from documents, through the LLM of the judge."""

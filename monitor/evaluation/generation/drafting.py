@@ -1,0 +1,165 @@
+"""Asking the LLM for questions about a passage, and checking what it wrote."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+
+from monitor.evaluation.generation.corpus import Corpus, Passage
+from monitor.scoring.judge.claims import Atom
+from monitor.scoring.judge.client import Chat
+from monitor.scoring.judge.quotes import find_quote
+from monitor.scoring.judge.tasks import Reply, Task
+from monitor.scoring.judge.verdicts import check_claims
+from monitor.scoring.results import Verdict
+from monitor.scoring.text.sentences import split_sentences
+
+_PASSAGES_SEARCHED = 6
+_POINTS_AT_TEXT = re.compile(
+    r"\b(?:th(?:e|is) (?:passage|excerpt)\b(?! of)|the (?:given|provided|above) (?:text|context)"
+    r"|according to th(?:e|is) (?:text|context|document)|(?:mentioned|described) above)",
+    re.IGNORECASE,
+)
+_STYLE = """
+Write in the passage's language, as a user who has never seen the documents would ask. Each question
+must make sense alone: name its subject, and never refer to "the passage" or "the text". Prefer your
+own words to the passage's. Do not repeat or rephrase those "already_asked".
+"""
+
+
+class Flaw(StrEnum):
+    """Why a draft was dropped."""
+
+    INCOMPLETE = "had no question, answer or source"
+    NOT_VERBATIM = "quoted words that are not in the document"
+    POINTS_AT_TEXT = "referred to the passage"
+    UNSUPPORTED = "had an answer that its source does not support"
+    ANSWERED = "meant as unanswerable, but a document answers it"
+    DUPLICATE = "nearly repeated another question"
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    question: str
+    passage: Passage
+    answer: str | None = None  # None for a question that the documents do not answer.
+    sources: tuple[str, ...] = ()  # Cut from the document itself, never copied from the reply.
+
+    def to_row(self, model: str | None) -> dict[str, Any]:
+        digest = hashlib.sha256(self.question.encode()).hexdigest()[:12]
+        row: dict[str, Any] = {"id": f"generated-{digest}", "query": self.question}
+        if self.answer is None:
+            row |= {"unanswerable": True, "category": "unanswerable"}
+        else:
+            row |= {"reference": self.answer, "reference_contexts": list(self.sources)}
+            row |= {"category": "answerable", "source": self.passage.source}
+        return row | {"model_generated": True, "generated_by": model}
+
+
+class _Pair(BaseModel):
+    quotes: list[str]
+    question: str
+    answer: str
+
+
+class _Pairs(Reply):
+    pairs: list[_Pair]
+
+
+class _Unanswerable(Reply):
+    unanswerable: list[str]
+
+
+class _Answered(Reply):
+    answered: bool
+
+
+_PAIRS = Task(
+    "pairs",
+    """
+You write test questions for a system that answers from documents. Given a "passage" of a
+"document", write "count" questions that the passage fully answers, each about a different fact.
+Write fewer, or none, if it has too few facts. Mix simple look-ups with questions on conditions,
+reasons and steps. For each, first copy into "quotes" the sentences that hold the answer, character
+for character. The "answer" is one or two complete sentences that say only what the quotes say.
+"""
+    + _STYLE,
+    '{"check": "...", "pairs": [{"quotes": ["..."], "question": "...", "answer": "..."}]}',
+    _Pairs,
+)
+_UNANSWERABLE = Task(
+    "unanswerable",
+    """
+You write test questions that a system which answers from documents must decline. Given a "passage"
+of a "document", write "count" realistic questions on the same subject that ask for a specific fact
+which the passage neither states nor implies, and which is not common knowledge.
+"""
+    + _STYLE,
+    '{"check": "...", "unanswerable": ["..."]}',
+    _Unanswerable,
+)
+_ANSWERED = Task(
+    "answered",
+    """
+Say whether the "passages" answer the "question", wholly or in part, in so many words or by plain
+implication. An answer of "no" is an answer too. Use only the passages, never your own knowledge.
+""",
+    '{"check": "...", "answered": true}',
+    _Answered,
+)
+
+
+async def draft(
+    chat: Chat, passage: Passage, count: int, asked: Sequence[str], answerable: bool
+) -> list[Draft | Flaw]:
+    material = {"document": passage.source, "passage": passage.text}
+    request = {**material, "count": count, "already_asked": asked}
+    if answerable:
+        drafts = [_sourced(pair, passage) for pair in (await chat.ask(_PAIRS, request)).pairs]
+    else:
+        questions = (await chat.ask(_UNANSWERABLE, request)).unanswerable
+        drafts = [Draft(question.strip(), passage) for question in questions]
+    return [
+        one if isinstance(one, Flaw) else _flaw_in_wording(one) or one for one in drafts[:count]
+    ]
+
+
+async def second_look(chat: Chat, draft: Draft, corpus: Corpus) -> Flaw | None:
+    """A fresh request checks the answer against its sources, or that no document has one."""
+    if draft.answer is None:
+        passages = dict.fromkeys(
+            [draft.passage, *corpus.closest(draft.question, _PASSAGES_SEARCHED)]
+        )
+        material = {"passages": [passage.text for passage in passages], "question": draft.question}
+        return Flaw.ANSWERED if (await chat.ask(_ANSWERED, material)).answered else None
+    # The whole passage, because a source may say "it" for a subject that its heading names.
+    context = draft.passage.text
+    (claim,) = await check_claims(chat, [Atom(draft.answer, 0, 0)], [context, draft.passage.source])
+    cited = [context[place.start : place.end] for place in claim.evidence if place.context == 0]
+    rests_on_sources = any(text in source for text in cited for source in draft.sources)
+    return None if claim.verdict == Verdict.SUPPORTED and rests_on_sources else Flaw.UNSUPPORTED
+
+
+def _sourced(pair: _Pair, passage: Passage) -> Draft | Flaw:
+    if not (pair.quotes and pair.answer.strip()):
+        return Flaw.INCOMPLETE
+    sentences = list(split_sentences(passage.text))
+    spans = set()
+    for quote in pair.quotes:
+        if (found := find_quote(quote, passage.text)) is None:
+            return Flaw.NOT_VERBATIM
+        # Whole sentences, since a part may leave out a "not" or a condition.
+        touched = [(start, end) for start, end in sentences if start < found[1] and end > found[0]]
+        spans.add((touched[0][0], touched[-1][1]))
+    sources = tuple(passage.text[start:end] for start, end in sorted(spans))
+    return Draft(pair.question.strip(), passage, pair.answer.strip(), sources)
+
+
+def _flaw_in_wording(draft: Draft) -> Flaw | None:
+    if not any(map(str.isalpha, draft.question)):
+        return Flaw.INCOMPLETE
+    return Flaw.POINTS_AT_TEXT if _POINTS_AT_TEXT.search(draft.question) else None
