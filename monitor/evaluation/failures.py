@@ -150,7 +150,7 @@ class _Signs:
             if omits or is_wrong:
                 is_unfound = self._unfound and "context_recall" not in values
                 return self._why_unretrieved() if is_unfound else NOT_EXTRACTED
-            is_padded = 0 < values.get("claim_accuracy", 0) < 1
+            is_padded = values.get("claim_accuracy", 1) < 1 and not self._result.omitted_claims
             return TANGENTIAL if is_padded or self._misses("answer_relevancy") else NOT_EXTRACTED
         return ENTITY_ERRORS if self._misses("contextual_accuracy") else None
 

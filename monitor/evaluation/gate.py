@@ -39,10 +39,6 @@ class Finding:
     def stage(self) -> Stage:
         return self.failure.stage if self.failure else self.metric.stage
 
-    @property
-    def categories(self) -> dict[str, int]:
-        return dict(Counter(r.row.category for r in self.rows if r.row.category).most_common())
-
 
 @dataclass
 class Decision:
@@ -59,6 +55,14 @@ class Decision:
         return [finding for finding in self.findings if not finding.waiver]
 
     @property
+    def by_cause(self) -> list[list[Finding]]:
+        """One fault fails many metrics, and is best told once. Waived findings come last."""
+        groups: dict[object, list[Finding]] = {}
+        for one in sorted(self.findings, key=lambda f: (bool(f.waiver), f.stage != self.stage)):
+            groups.setdefault((one.stage, one.failure, one.waiver), []).append(one)
+        return list(groups.values())
+
+    @property
     def verdict(self) -> Verdict:
         if self.blocking and not self.report.has_too_many_errors:
             return "blocked"
@@ -67,8 +71,7 @@ class Decision:
     @property
     def failure(self) -> Failure | None:
         """The commonest among the rows that block the release."""
-        rows = {id(result): result for finding in self.blocking for result in finding.rows}
-        return commonest_failure(rows.values()) if self.verdict == "blocked" else None
+        return commonest_failure(rows_behind(self.blocking)) if self.verdict == "blocked" else None
 
     @property
     def stage(self) -> Stage | None:
@@ -109,6 +112,14 @@ def decide(report: Report, earlier: Run | None, waivers: Sequence[Waiver], today
         raise UserError(_nothing_to_gate(report))
     _apply_waivers(decision, waivers, today)
     return decision
+
+
+def rows_behind(findings: Iterable[Finding]) -> list[RowResult]:
+    return list({id(result): result for one in findings for result in one.rows}.values())
+
+
+def categories_of(rows: Iterable[RowResult]) -> dict[str, int]:
+    return dict(Counter(r.row.category for r in rows if r.row.category).most_common())
 
 
 def commonest_failure(rows: Iterable[RowResult]) -> Failure | None:

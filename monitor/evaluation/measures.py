@@ -148,10 +148,13 @@ def _correctness(result: RowResult, findings: Findings, scope: Scope) -> None:
     if answer and "reference_in_answer" not in findings:
         return
     expected = [c for score in findings.get("reference_in_answer", ()) for c in score.claims]
-    omitted = len(expected) - len(_supported(expected))
+    result.omitted_claims = [c.text for c in expected if c.verdict != Verdict.SUPPORTED]
+    omitted = len(result.omitted_claims)
     if "answer_correctness" in scope.wanted:
         similarity = sum(s.context_similarity or 0 for s in findings.get("similarity", ()))
-        f1 = claim_f1(len(correct), len(claims) - len(correct), omitted)
+        # A sentence that states the reference's claim and more holds a true and a false positive.
+        shared = max(len(correct), len(expected) - omitted)
+        f1 = claim_f1(shared, len(claims) - len(correct), omitted)
         result.set("answer_correctness", 0.75 * f1 + 0.25 * similarity)
     if row.relevant_ids and row.retrieved_ids is not None:
         found = Ranking(row.retrieved_ids, row.relevant_ids, scope.relevance_level).value("recall")

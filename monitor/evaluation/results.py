@@ -28,6 +28,7 @@ class RowResult:
     claims_by_reference: tuple[Claim, ...] = ()  # The answer's, against the reference.
     reference_claims: tuple[Claim, ...] = ()  # The reference's, against the contexts.
     relevant: list[bool] | None = None  # For each context.
+    omitted_claims: list[str] = field(default_factory=list)  # The reference's, from the answer.
     missing_points: list[str] = field(default_factory=list)
     unmatched_sentences: list[str] = field(default_factory=list)
     missing_entities: list[str] = field(default_factory=list)

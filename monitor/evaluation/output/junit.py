@@ -21,7 +21,7 @@ def render(report: Report, decision: Decision | None) -> str:
         lines = [
             one_line(line)
             for one in findings
-            for line in (phrases.finding(decision, one), *phrases.behind(one))
+            for line in (phrases.finding(decision, one), phrases.cause(one), *phrases.behind([one]))
         ]
         summary = report.metrics.get(metric.name)
         if findings and not findings[0].waiver:

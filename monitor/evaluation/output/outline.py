@@ -7,7 +7,7 @@ from monitor.evaluation.comparison import Comparison
 from monitor.evaluation.gate import Decision
 from monitor.evaluation.output import phrases
 from monitor.evaluation.output.phrases import interval, number, one_line
-from monitor.evaluation.report import Report, Segment, count
+from monitor.evaluation.report import Report, Segment, count, listed
 from monitor.evaluation.summary import Status, Summary
 
 _MOST_ROWS = 10
@@ -62,8 +62,12 @@ def of_report(report: Report, decision: Decision | None) -> Outline:
     sections.append(Section("Notes", [Line(note) for note in notes]))
     if decision:
         findings = [
-            Line(phrases.finding(decision, f), "warn" if f.waiver else "fail", phrases.behind(f))
-            for f in decision.findings
+            Line(
+                phrases.cause(group[0]),
+                "warn" if group[0].waiver else "fail",
+                [*phrases.behind(group), *(phrases.finding(decision, one) for one in group)],
+            )
+            for group in decision.by_cause
         ]
         sections.append(Section("Findings", findings))
     filled = [s for s in sections if (s.body.rows if isinstance(s.body, Table) else s.body)]
@@ -156,7 +160,10 @@ def _segments(name: str, split: Mapping[str, Segment]) -> Table:
     rows = []
     for value, segment in worst_first[:_MOST_SEGMENTS]:
         shown = (s for s in segment.metrics.values() if is_few or s.status == "fail")
-        values = ", ".join(f"{s.metric.name} {number(s.metric, s.judged.value)}" for s in shown)
+        values = listed(
+            (f"{s.metric.name} {number(s.metric, s.judged.value)}" for s in shown),
+            4 if is_few else 3,
+        )
         rows.append(
             [one_line(value, 30), f"{len(segment.rows):,}", f"{failing(segment):,}", values]
         )

@@ -3,10 +3,10 @@
 import unicodedata
 
 from monitor.evaluation.catalog import Metric
-from monitor.evaluation.gate import Decision, Finding
+from monitor.evaluation.gate import Decision, Finding, categories_of, rows_behind
 from monitor.evaluation.intervals import Estimate
 from monitor.evaluation.report import Report, count, listed
-from monitor.evaluation.results import RowResult
+from monitor.evaluation.results import Failure, RowResult
 from monitor.evaluation.summary import Summary
 
 # Controls, lone surrogates, non-characters, and the marks that reverse a line's direction.
@@ -65,11 +65,8 @@ def headline(decision: Decision) -> str:
     if decision.verdict == "inconclusive":
         return f"Inconclusive. {' '.join(decision.doubts)}"
     if decision.verdict == "blocked":
-        names = listed(dict.fromkeys(one.metric.name for one in decision.blocking), 4)
-        cause = ""
-        if failure := decision.failure:
-            cause = f" ({failure.description}). Usual fix: {failure.fix}"
-        return f"Blocked by {names}. Stage: {decision.stage}{cause}."
+        names = dict.fromkeys(one.metric.name for one in decision.blocking)
+        return f"Blocked by {listed(names, 4)}. {_stage(decision.stage, decision.failure)}"
     waived = dict.fromkeys(finding.metric.name for finding in decision.findings)
     compared = f" Compared with {decision.against} on {count(decision.paired_rows, 'row')}."
     return (
@@ -81,8 +78,8 @@ def headline(decision: Decision) -> str:
 def finding(decision: Decision, one: Finding) -> str:
     metric = one.metric
     if one.kind == "lost":
-        cause = decision.report.left_out[metric.name]
-        return f"{metric.name} had a value in {decision.against} and has none now: {cause}."
+        reason = decision.report.left_out[metric.name]
+        return f"{metric.name} had a value in {decision.against} and has none now: {reason}."
     if one.kind == "regression":
         change = decision.changes[metric.name]
         return (
@@ -95,28 +92,33 @@ def finding(decision: Decision, one: Finding) -> str:
 
 def measured(summary: Summary) -> str:
     metric, judged = summary.metric, summary.judged
-    corrected = " corrected for the scorer's errors," if summary.corrected else ""
+    corrected = " after correction for the scorer's errors" if summary.corrected else ""
     bound = f", and must be {threshold(summary)}" if summary.status else ""
-    return (
-        f"{metric.name} is {number(metric, judged.value)} "
-        f"({corrected.lstrip()}{' ' if corrected else ''}{interval(metric, judged)}, "
-        f"n = {summary.n:,}){bound}."
-    )
+    spread = f"({interval(metric, judged)}, n = {summary.n:,})"
+    return f"{metric.name} is {number(metric, judged.value)}{corrected} {spread}{bound}."
 
 
-def behind(one: Finding) -> list[str]:
-    """The waiver, stage, categories and rows of a finding, a line for each."""
-    lines = []
+def cause(one: Finding) -> str:
     if waiver := one.waiver:
         owner = f" by {waiver.owner}" if waiver.owner else ""
         until = f" until {waiver.expires}" if waiver.expires else ""
-        lines.append(f"Waived{owner}{until}: {waiver.reason}")
-    lines.append(f"Stage: {one.stage}" + (f" ({one.failure.description})" if one.failure else ""))
-    if categories := one.categories:
-        lines.append(f"Categories: {listed(f'{name} ({n})' for name, n in categories.items())}")
-    if one.rows:
-        lines.append(f"Rows: {listed((result.row.id for result in one.rows), 8)}")
-    return lines
+        return f"Waived{owner}{until}: {waiver.reason}"
+    return _stage(one.stage, one.failure)
+
+
+def _stage(stage: str | None, failure: Failure | None) -> str:
+    mode = f" ({failure.description}). Usual fix: {failure.fix}" if failure else ""
+    return f"Stage: {stage}{mode}."
+
+
+def behind(findings: list[Finding]) -> list[str]:
+    """A line for the categories and one for the rows."""
+    rows = rows_behind(findings)
+    categories = listed((f"{name} ({n})" for name, n in categories_of(rows).items()), 8)
+    ids = listed((result.row.id for result in rows), 12)
+    return [
+        f"{title}: {text}" for title, text in (("Categories", categories), ("Rows", ids)) if text
+    ]
 
 
 def evidence(result: RowResult) -> str:

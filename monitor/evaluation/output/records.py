@@ -7,7 +7,7 @@ from typing import Any
 
 from monitor import __version__
 from monitor.evaluation.comparison import Comparison
-from monitor.evaluation.gate import Decision
+from monitor.evaluation.gate import Decision, categories_of
 from monitor.evaluation.output import phrases
 from monitor.evaluation.report import Report, Segment
 from monitor.evaluation.results import RowResult
@@ -60,6 +60,7 @@ def of_row(result: RowResult) -> Record:
         "claims": _claims(result.claims),
         "claims_by_reference": _claims(result.claims_by_reference),
         "reference_claims": _claims(result.reference_claims),
+        "omitted_claims": result.omitted_claims,
         "missing_points": result.missing_points,
         "unmatched_sentences": result.unmatched_sentences,
         "missing_entities": result.missing_entities,
@@ -105,7 +106,7 @@ def _decision(decision: Decision) -> Record:
             "kind": one.kind,
             "message": phrases.finding(decision, one),
             "stage": one.stage,
-            "categories": one.categories,
+            "categories": categories_of(one.rows),
             "rows": [result.row.id for result in one.rows],
             "waiver": one.waiver.model_dump(mode="json") if one.waiver else None,
         }

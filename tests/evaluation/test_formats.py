@@ -1,0 +1,107 @@
+import json
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from monitor.evaluation.output.markdown import escape
+from tests.evaluation.support import INVENTED, golden, good, ranked
+
+ODD = "<img src=x>|[b]x[/b] ![a](//b) **c** `d\x1b[31m\x07\x0b\ufffe\u202e]]>&amp;"
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture
+def odd_rows():
+    texts = dict.fromkeys(["id", "query", "answer", "category", "reference"], ODD)
+    texts |= {"contexts": [ODD[::-1]], "required_points": {ODD: ["zebra"]}}
+    return [good(0, **texts, labels={ODD: ODD}, latency_ms={ODD: 5}), good(1, labels={ODD: "b"})]
+
+
+@pytest.mark.parametrize("command", ["eval", "gate"])
+@pytest.mark.parametrize("form", ["table", "html", "junit", "markdown", "json", "jsonl"])
+def test_no_format_passes_on_control_characters(cli, odd_rows, command, form):
+    result = cli(command, odd_rows, "--format", form)
+    assert "img src=x" in result.out
+    assert not re.search("[\x00-\x09\x0b-\x1f\ufffe\u202e]", result.out + result.err)
+
+
+def test_the_terminal_shows_brackets_as_they_are(cli, odd_rows):
+    assert "<img src=x>|[b]x[/b]" in cli("gate", odd_rows).out
+
+
+def test_markdown_renders_users_text_as_text(cli, odd_rows):
+    source = cli("gate", odd_rows, "--format", "markdown").out
+    page = Page(MarkdownIt("commonmark").enable("table").render(source))
+    assert not {"img", "a", "strong"} & {tag for tag, _ in page.tags}
+    assert "<img src=x>|[b]x[/b] ![a](//b) **c**" in page.text
+
+
+def test_markdown_mentions_and_links_nobody_and_keeps_metric_names():
+    assert escape("ndcg@8, hit_rate@8 and `max_error_rate`") == (
+        "ndcg@8, hit_rate@8 and `max_error_rate`"
+    )
+    escaped = escape("@team #12 https://a.example www.b.example me@c.example")
+    assert not re.search(r"@\w|#\d|://|www\.\w", escaped)
+
+
+def test_html_is_self_contained_and_shows_each_claim_with_its_evidence(cli, odd_rows):
+    rows = [*odd_rows, good(6, answer=f"Refunds take 9 days. {INVENTED}")]
+    page = Page(cli("gate", rows, "--format", "html").out)
+    assert not {"img", "script", "link"} & {tag for tag, _ in page.tags}
+    assert all(given.get("href", "#")[0] == "#" and "src" not in given for _, given in page.tags)
+    verdicts = {given["data-verdict"] for tag, given in page.tags if tag == "mark"}
+    assert verdicts == {"supported", "contradicted", "unverifiable"}
+    assert re.search(r"contradicted Refunds take 9 days\s+\[1\] Refunds take 7 days", page.text)
+
+
+@pytest.mark.parametrize("command", ["eval", "gate"])
+def test_junit_has_a_case_for_each_metric(cli, odd_rows, command):
+    flags = ["--format", "junit", "--metrics", "answer_correctness,hit_rate@8,satisfaction"]
+    suite = ElementTree.fromstring(cli(command, odd_rows, *flags).out).find("testsuite")
+    cases = {case.get("name"): [child.tag for child in case] for case in suite}
+    assert cases["hit_rate@8"] == ["system-out"] and cases["satisfaction"] == ["skipped"]
+    assert [suite.get(name) for name in ("tests", "skipped", "errors")] == ["4", "1", "0"]
+
+
+def test_junit_tells_a_failure_from_an_inconclusive_run(cli):
+    blocked = ElementTree.fromstring(cli("gate", ranked([0, 1]), "--format", "junit").out)
+    assert "q0" in blocked.find(".//testcase[@name='hit_rate@8']/failure").text
+    unsure = cli("gate", golden(10, 5, error="timeout"), "--format", "junit")
+    assert ElementTree.fromstring(unsure.out).attrib.items() >= {("errors", "1"), ("failures", "0")}
+
+
+def test_one_run_writes_several_files(cli):
+    names = ["a.json", "a.jsonl", "a.html", "a.xml", "new/a.md"]
+    result = cli("gate", ranked([0, 1]), *(f"--output={cli.folder / name}" for name in names))
+    texts = [(cli.folder / name).read_text() for name in names]
+    assert result.status == 1 and all("hit_rate@8" in text for text in texts)
+    assert json.loads(texts[0])["gate"]["verdict"] == "blocked"
+
+
+@pytest.mark.parametrize("name", ["golden.jsonl", "report.pdf", "golden.jsonl/report.json"])
+def test_an_output_that_cannot_be_is_refused_before_the_work(cli, name):
+    result = cli("eval", cli.file(golden(2), "golden.jsonl"), "--output", cli.folder / name)
+    assert (result.status, cli.loads) == (2, 0)
+
+
+def test_a_spreadsheet_gives_the_same_result_as_json_lines(cli):
+    sheet = cli.folder / "golden.csv"
+    sheet.write_bytes(
+        b"\xef\xbb\xbfID;Retrieved IDs;Relevant IDs\r\nq0;['a'];['a']\r\nq1;['b'];['a']\r\n"
+    )
+    assert cli.eval(sheet).json["metrics"] == cli.eval(ranked([1, 0])).json["metrics"]
