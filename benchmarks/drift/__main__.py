@@ -21,7 +21,7 @@ def main():
     parts = {part.__name__: part for part in PARTS}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.drift", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*parts, "ragtruth"], help="these parts")
-    parser.add_argument("--runs", type=int, default=200, help="scales every part; at least 2")
+    parser.add_argument("--runs", type=int, default=100, help="scales every part; at least 2")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--ragtruth", type=Path, help="RAGTruth as events, with `task` and `model`")
     cache = Path(tempfile.gettempdir(), "rag-monitor-benchmarks")

@@ -19,7 +19,7 @@ def drops(random, runs):
     for drop, target in [(0.06, 700), (0.1, 170), (0.2, 50)]:
         for shape, draw in SHAPES:
             delays = []
-            for _ in range(2 * runs):
+            for _ in range(3 * runs):
                 scores = draw(random, steps((ONSET, MEAN), (4 * target, MEAN - drop)))
                 ours = delay(faithfulness(scores), ONSET)
                 best = oracle_delay(draw, scores[ONSET:], drop)

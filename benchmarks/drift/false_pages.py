@@ -73,7 +73,7 @@ def whole_service(random, runs):
 
     for traffic, per_day, years in [
         ("10,000 queries a month", QUIET, runs // 2),
-        ("10,000 queries a day", 1000, max(1, runs // 40)),
+        ("10,000 queries a day", 1000, max(1, runs // 30)),
     ]:
         ours, theirs, _ = count_pages(year(per_day) for _ in range(years))
         name = f"Steady, 3 signals and 41 releases, {traffic}"
@@ -95,7 +95,7 @@ def cycles(random, runs):
 def small_drop(random, runs):
     for name, draw in [("mostly 1.0", claims), ("beta", beta)]:
         ours, theirs = [], []
-        for _ in range(2 * runs):
+        for _ in range(3 * runs):
             scores = draw(random, steps((1000, MEAN), (5000, MEAN - 0.02)))
             ours.append(faithfulness(scores).first_page() is not None)
             theirs.append(np.isfinite(window_delay(scores, 1000)))

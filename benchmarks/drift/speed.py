@@ -12,7 +12,7 @@ from monitor.cli.commands.backtest import Format, backtest
 
 
 def speed(random, runs):
-    count = 500 * runs
+    count = 1000 * runs
     faithful = claims(random, steps((count, MEAN))).tolist()
     relevant = beta(random, steps((count, MEAN))).tolist()
     one = [{"faithfulness": score} for score in faithful]

@@ -57,6 +57,8 @@ async def change(
             view = await baselines.change(service, action, body)
             changed = {signal: view["signals"][signal] for signal in view["changed"]}
             _print_signals([view | {"signals": changed}])
+            if warnings := _blind_spots(view["service"], changed):
+                print("", *map(printable, warnings), sep="\n")
     if action != "undo":
         print("\n`rag-monitor baseline undo` takes this back.")
 
@@ -138,7 +140,8 @@ def _print_history(views: Sequence[View]) -> None:
 
 def _print_advice(views: Sequence[View]) -> None:
     for view in views:
-        service, signals, advice = view["service"], view["signals"], []
+        service, signals = view["service"], view["signals"]
+        advice = _blind_spots(service, signals)
         if view["incident_url"]:
             advice.append(f"Drift is firing in {service}: {view['incident_url']}")
         for name, signal in signals.items():
@@ -155,6 +158,15 @@ def _print_advice(views: Sequence[View]) -> None:
             )
         if advice:
             print("", *map(printable, advice), sep="\n")
+
+
+def _blind_spots(service: str, signals: View) -> list[str]:
+    return [
+        f"{service}: no fall in {name} can be told from this baseline's own noise. Set it from "
+        "more scores, or with --provisional."
+        for name, signal in signals.items()
+        if signal["state"] == "frozen" and signal["limit"] is None
+    ]
 
 
 def _roughly(seconds: float) -> str:

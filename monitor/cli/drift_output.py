@@ -1,9 +1,9 @@
 """What `backtest` and `baseline` print."""
 
+import json
 import sys
 from collections.abc import Iterable, Sequence
 
-import orjson
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -33,7 +33,7 @@ def finding_line(finding: Finding) -> str:
         "timestamp": iso_time(finding.time),
         "onset": iso_time(alarm.onset),
     }
-    return orjson.dumps(record).decode()
+    return json.dumps(record)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

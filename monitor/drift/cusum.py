@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from monitor.drift.thresholds import Line
+from monitor.drift.thresholds import MAX_LINES, Line
 
 Start = tuple[int, float, float | None]
 
-_MAX_LINES = 4
 
 # Recovery is declared by mistake about once in exp(9) tries, so that an alert does not flap.
 _RECOVERY_NATS = 9
@@ -26,9 +25,9 @@ class Run:
 class Cusum:
     """Sums of how far scores lie under each line's level, never below 0."""
 
-    sums: list[float] = field(default_factory=lambda: [0.0] * _MAX_LINES)
+    sums: list[float] = field(default_factory=lambda: [0.0] * MAX_LINES)
     # The count, the total and the time at which each sum last left 0.
-    starts: list[Start] = field(default_factory=lambda: [(0, 0.0, None)] * _MAX_LINES)
+    starts: list[Start] = field(default_factory=lambda: [(0, 0.0, None)] * MAX_LINES)
     count: int = 0
     total: float = 0
 

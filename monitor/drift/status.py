@@ -143,8 +143,9 @@ def _signal_status(watch: Watch, settings: DriftSettings) -> SignalStatus:
         pace=state.pace,
     )
     if baseline.is_usable:
-        tolerance = watch.demands(None).tolerance
-        status.limit = shown(max(0.0, normal.mean - tolerance))
+        # A baseline of few scores cannot vouch for its highest lines.
+        levels = [level for level, limit in watch.lines(None) if math.isfinite(limit)]
+        status.limit = shown(levels[0]) if levels else None
         status.detection_scores = watch.detection_scores()
     if state.alarm:
         status.alarm = alarm_status(watch.signal, state.alarm, settings)

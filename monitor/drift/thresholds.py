@@ -24,11 +24,12 @@ Line = tuple[float, float]  # A level, and the limit of the sum under it.
 Floats = NDArray[np.float64]
 
 # The lines' levels lie this much further down than the tolerance. Low ones meet deep falls first.
-_DEPTHS = np.array([0, 0.04, 0.13, 0.28])
+_DEPTHS = np.array([0, 0.04, 0.13, 0.28, 0.5])
+MAX_LINES = len(_DEPTHS)
 # Each line's share of the budget. The second is the first to meet most falls that matter.
-_SHARES = np.array([0.25, 0.55, 0.15, 0.05])
+_SHARES = np.array([0.25, 0.55, 0.13, 0.05, 0.02])
 # The chance that each line fires during a dip. The first is the one that a dip comes near.
-_DIP_CHANCES = np.array([0.06, 0.03, 0.01, 0.01])
+_DIP_CHANCES = np.array([0.06, 0.03, 0.01, 0.01, 0.01])
 
 # A sum jumps past its limit and past 0, as if they were this many deviations further apart
 # (Siegmund's correction).

@@ -92,7 +92,7 @@ def test_correlated_interleaved_sessions_do_not_page(random):
 def test_sessions_do_not_put_off_the_baseline(random):
     scores, ids = in_sessions(random, 1100, turns=10, correlation=0.3, at_once=10)
     status = status_after(faithfulness(scores, sessions=ids))
-    assert status.limit == pytest.approx(status.baseline - 0.05)
+    assert status.baseline - status.limit < 0.095
 
 
 def test_a_few_everlasting_sessions_are_still_watched(random):

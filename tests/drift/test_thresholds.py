@@ -8,7 +8,7 @@ from monitor.drift.cusum import Cusum
 from monitor.drift.policy import demands_on
 from monitor.drift.settings import DriftSettings
 from monitor.drift.tallies import Tally
-from monitor.drift.thresholds import Demands, calibrate
+from monitor.drift.thresholds import Demands, calibrate, expected_delay
 
 
 def tally_of(scores):
@@ -52,6 +52,11 @@ def test_constant_scores_give_sound_limits(score, count):
         assert 0 < level < score
         assert limit >= 0.5
         assert count == 5 or math.isfinite(limit)
+
+
+def test_baseline_of_forty_answers_still_catches_a_collapse():
+    demands = demands_on("hallucination_rate", 0, 1.0, DriftSettings(), segment=False)
+    assert expected_delay(calibrate(Tally.from_moments(40, 0.725, 0.4465), demands), 0) < 60
 
 
 def test_moments_give_a_histogram_of_that_mean_and_variance():
