@@ -37,7 +37,8 @@ def generate_golden_set(
     written: Counter[bool] = Counter()
 
     async def run(rows: TextIO) -> tuple[Generator, str | None]:
-        embed = Toolkit(settings).embed
+        # The word vectors of `fast` would take different questions for the same.
+        embed = Toolkit(settings.model_copy(update={"profile": "judge"})).embed
         embed(["A model that cannot load must fail before any token is spent."])
         _tell(
             f"Drafting from {len(corpus.passages):,} passages of {corpus.documents:,} documents, "

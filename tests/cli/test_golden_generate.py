@@ -22,9 +22,8 @@ def generate(tmp_path, llm):
     (tmp_path / "docs").mkdir()
     for name, text in DOCUMENTS.items():
         (tmp_path / "docs" / name).write_text(text)
-    settings = llm.settings | {"profile": "fast"}
     return lambda *flags: run_command(
-        "golden", "generate", "docs", *flags, settings=settings, cwd=tmp_path
+        "golden", "generate", "docs", *flags, settings=llm.settings, cwd=tmp_path
     )
 
 

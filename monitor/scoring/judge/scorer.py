@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
@@ -93,10 +93,7 @@ class JudgeScorer:
         scores = self._local.score(answers)
         if chosen := [i for i, score in enumerate(scores) if self._is_for_the_judge(score)]:
             asking = self._ask_all([answers[index] for index in chosen], deadline, with_relevancy)
-            # On a thread of its own, because the caller's may be running an event loop.
-            with ThreadPoolExecutor(1, "judge") as thread:
-                opinions = thread.submit(asyncio.run, asking).result()
-            for index, opinion in zip(chosen, opinions, strict=True):
+            for index, opinion in zip(chosen, _wait_for(asking), strict=True):
                 scores[index] = self._merge(scores[index], opinion, answers[index])
         return [replace(score, fingerprint=self.fingerprint) for score in scores]
 
@@ -148,8 +145,10 @@ class JudgeScorer:
         if opinion.outcome == Outcome.ERROR:
             return Score(Outcome.ERROR, error=opinion.error)
         rated = local.answer_relevancy
-        if opinion.outcome in (Outcome.REFUSAL, Outcome.NO_CLAIMS):
+        if opinion.outcome == Outcome.REFUSAL:
             rated = 0.0
+        elif opinion.outcome == Outcome.NO_CLAIMS:
+            rated = None if rated is None else 0.0  # None where the user only said hello.
         elif self._judges_all:
             written = opinion.written
             rated = relevancy(opinion.question, written, self.toolkit.embed) if written else None
@@ -173,3 +172,13 @@ class JudgeScorer:
             hallucination_probability=float(hallucinated),
             context_usage=len(used) / sum(bool(c.text.strip()) for c in content.contexts),
         )
+
+
+def _wait_for(asking: Coroutine[None, None, list[_Opinion]]) -> list[_Opinion]:
+    """On this thread, where Ctrl-C stops it, unless this thread already runs an event loop."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(asking)
+    with ThreadPoolExecutor(1, "judge") as thread:
+        return thread.submit(asyncio.run, asking).result()
