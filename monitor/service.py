@@ -42,7 +42,8 @@ class Service:
 
     def __init__(self, settings: Settings, scorer_factory: ScorerFactory | None = None) -> None:
         self.settings = settings
-        self.runtime = Runtime.create(settings, scorer_factory or partial(load_scorer, settings))
+        scorer_factory = scorer_factory or partial(load_scorer, settings, settings.scoring_timeout)
+        self.runtime = Runtime.create(settings, scorer_factory)
         self.url = ""  # Known once it listens.
         self._upkeep = Upkeep(self.runtime, settings)
         self.drift = DriftWorker(self.runtime, settings)
@@ -69,7 +70,9 @@ class Service:
         runtime, settings = self.runtime, self.settings
         workers: list[Worker] = [self._upkeep, self.drift, ReviewWorker(runtime, settings)]
         if runtime.scorer is not None:
-            workers.append(ScoringWorker(runtime, runtime.scorer, settings))
+            asks_judge = settings.profile == "judge" or settings.judge_second_opinion
+            smallest_batch = max(4, settings.judge_concurrency if asks_judge else 0)
+            workers.append(ScoringWorker(runtime, runtime.scorer, settings, smallest_batch))
         return [*workers, *self._sources.workers]
 
     async def __aenter__(self) -> Self:

@@ -20,20 +20,26 @@ _USER_ROLES = {"user", "human", "customer"}
 _SPEAKER_KEYS = ("role", "speaker", "type")
 
 
-def read_content(data: Mapping[str, Any]) -> Content:
+def read_content(data: Mapping[str, Any], with_contexts: bool = True) -> Content:
+    """Without `with_contexts` they are checked just the same, and left out."""
     history = data.get("history")
+    contexts = _context_items(data.get("contexts"), "contexts")
     return Content(
         read_text(data.get("query"), "query"),
         read_text(data.get("answer"), "answer"),
-        read_contexts(data.get("contexts")),
+        tuple(map(_read_context, contexts)) if with_contexts else (),
         () if history is None else _read_history(history),
     )
 
 
 def read_contexts(value: Any, field: str = "contexts") -> tuple[Context, ...]:
+    return tuple(map(_read_context, _context_items(value, field)))
+
+
+def _context_items(value: Any, field: str) -> list[Any]:
     if type(value) is not list:
         if is_missing(value):
-            return ()
+            return []
         if type(value) is dict and type(value.get("source_nodes")) is list:
             value = value["source_nodes"]
         elif type(value) in (str, dict):
@@ -42,10 +48,10 @@ def read_contexts(value: Any, field: str = "contexts") -> tuple[Context, ...]:
             raise wrong_shape(field, "a list of texts or objects", value)
     if len(value) > limits.MAX_CONTEXTS:
         raise too_large(field, limits.MAX_CONTEXTS, "items")
-    return tuple([_read_context(item, field) for item in value])
+    return list(value)
 
 
-def _read_context(item: Any, field: str) -> Context:
+def _read_context(item: Any) -> Context:
     if type(item) is str:
         return Context(_unprint(item) if item.startswith(_PRINTED_DOCUMENT) else item)
     if type(item) is dict:
@@ -54,15 +60,12 @@ def _read_context(item: Any, field: str) -> Context:
         if text and type(text) is str and type(identifier) is str and is_plain_score:
             return Context(text, identifier, score)  # Our own form needs no search.
         return _read_document(item)
-    if is_missing(item):
-        return Context("")  # It keeps its place, since citations count by position.
     if type(item) is list:
         if len(item) == 2 and type(item[0]) is dict and type(item[1]) in (int, float):
             return _read_document({**item[0], "score": item[1]})  # LangChain's (document, score).
         return Context(json.dumps(item, ensure_ascii=False))
-    if type(item) in (int, float):
-        return Context("", str(item))
-    raise wrong_shape(f"{field}[]", "text or an object", item)
+    # A bare id, or nothing. It keeps its place, since citations count by position.
+    return Context("", None if is_missing(item) else str(item))
 
 
 def _read_document(document: dict[str, Any]) -> Context:

@@ -1,6 +1,6 @@
 """From a record to an event, or to the reason why it is none."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from monitor.events import fields, limits
@@ -17,7 +17,11 @@ _TYPES = ("exchange", "request", "response", "feedback")
 class Decoder:
     """Every method raises `BadEventError`, and nothing else, whatever the input."""
 
-    def __init__(self, settings: EventSettings) -> None:
+    def __init__(
+        self, settings: EventSettings, may_keep_text: Callable[[str, str], bool] | None = None
+    ) -> None:
+        """Reading contexts is skipped where `may_keep_text` says no to a service and id."""
+        self._may_keep_text = may_keep_text
         self.max_size = int(settings.max_event_size)
         self._numbers_are_stars = settings.rating_scale == "stars"
         self._mapping = (
@@ -60,13 +64,14 @@ class Decoder:
             cause = f"a {kind} event needs the `id` of the exchange that it belongs to"
             raise BadEventError(Reason.WRONG_SHAPE, cause)
         service = fields.read_id(get("service"), "service", limits.MAX_NAME_CHARACTERS)
+        event_id, service = event_id or default_id, service or DEFAULT_SERVICE
         timestamp = fields.read_timestamp(get("timestamp"), now) or default_time or now
         session_id = fields.read_id(get("session_id"), "session_id")
         user_id = fields.read_id(get("user_id"), "user_id")
         if kind == "feedback":
             return Feedback(
-                event_id or default_id,
-                service or DEFAULT_SERVICE,
+                event_id,
+                service,
                 timestamp,
                 fields.read_rating(get("rating"), get("stars"), self._numbers_are_stars),
                 fields.read_text(get("comment"), "comment") or None,
@@ -74,10 +79,12 @@ class Decoder:
                 user_id,
             )
         exchange = Exchange(
-            event_id or default_id,
-            service or DEFAULT_SERVICE,
+            event_id,
+            service,
             timestamp,
-            read_content(data),
+            read_content(
+                data, self._may_keep_text is None or self._may_keep_text(service, event_id)
+            ),
             kind,
             fields.read_latency(get("latency_ms")),
             fields.read_labels(get("labels"), get("model")),

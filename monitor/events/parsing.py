@@ -11,6 +11,7 @@ from monitor.events.limits import MAX_NESTING
 from monitor.events.rejects import BadEventError, Reason
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ALL_BUT_MARKS = bytes(byte for byte in range(256) if byte not in b"{[\\")
 
 
 def parse_json(payload: bytes) -> Any:
@@ -19,8 +20,11 @@ def parse_json(payload: bytes) -> Any:
         value = orjson.loads(payload)
     except orjson.JSONDecodeError:
         return clean(_parse_leniently(payload))
-    could_nest_deeply = payload.count(b"{") + payload.count(b"[") > MAX_NESTING
-    return clean(value) if could_nest_deeply or b"\\u0000" in payload else value
+    # Walking the value costs more than parsing it, so one pass over the bytes rules that out.
+    marks = payload.translate(None, _ALL_BUT_MARKS)
+    escapes = marks.count(b"\\")
+    could_nest_deeply = len(marks) - escapes > MAX_NESTING
+    return clean(value) if could_nest_deeply or (escapes and b"\\u0000" in payload) else value
 
 
 def clean(value: Any, depth: int = 0) -> Any:

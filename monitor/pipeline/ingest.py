@@ -10,6 +10,7 @@ import structlog
 from monitor.durations import format_duration
 from monitor.events.decoding import Decoder
 from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.sampling import sample_point
 from monitor.events.schema import Event
 from monitor.pipeline.counting import Counting
 from monitor.pipeline.settings import PipelineSettings
@@ -29,6 +30,14 @@ class _Submission:
     done: asyncio.Future[None] = field(default_factory=asyncio.Future)
 
 
+def _text_filter(settings: PipelineSettings) -> Callable[[str, str], bool] | None:
+    """Where the hash alone decides whose text is kept, the rest need not be read."""
+    if settings.keeps_unsampled_text or settings.min_per_hour:
+        return None
+    rate = settings.sample_rate
+    return lambda service, event_id: sample_point(service, event_id) < rate
+
+
 class Ingest:
     """Callers that arrive while a write is under way share the next transaction and its fsync."""
 
@@ -39,7 +48,7 @@ class Ingest:
         settings: PipelineSettings,
         clock: Callable[[], float],
     ) -> None:
-        self.decoder = Decoder(settings)
+        self.decoder = Decoder(settings, _text_filter(settings))
         self.work_queued = asyncio.Event()  # Set when a batch gave the scorer something to do.
         self._database = database
         self._counting = counting

@@ -21,7 +21,7 @@ async def test_about_the_sample_rate_is_queued(new_pipeline):
     rows = pipeline.rows(tables.evaluations)
     assert 250 < len(rows) < 350
     assert {row.inclusion for row in rows} == {0.1}
-    assert len(pipeline.rows(tables.texts)) == len(rows)
+    assert [len(text.contexts) for text in pipeline.rows(tables.texts)] == [1] * len(rows)
 
 
 async def test_the_floor_scores_all_of_a_quiet_hour_and_not_of_a_busy_one(new_pipeline, clock):

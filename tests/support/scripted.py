@@ -18,7 +18,7 @@ class ScriptedScorer:
 
     fingerprint = "scripted-1"
 
-    def __init__(self, settings=None):
+    def __init__(self, settings=None, time_limit=None):
         pass
 
     def score(self, answers):
