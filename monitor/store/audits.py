@@ -98,6 +98,15 @@ def load_draws(connection: sa.Connection, audit_id: str) -> list[sa.RowMapping]:
     return list(connection.execute(query).mappings())
 
 
+def find_draw(connection: sa.Connection, audit: Audit, position: int) -> dict[str, Any]:
+    """Without what the scorer said, which the reviewer must not see."""
+    query = sa.select(*draws.c["position", "event_id", "verdict"])
+    row = connection.execute(query.filter_by(audit_id=audit.id, position=position)).first()
+    if row is None:
+        raise UserError(f"An audit's draws are numbered from 1 to {DRAWS:,}.")
+    return row._asdict()
+
+
 def take_draw(connection: sa.Connection, audit: Audit, author: str, now: float) -> int | None:
     """The position of the first open draw that nobody else is looking at. None if none is left."""
     lock(connection, f"audit {audit.id}")
@@ -114,13 +123,9 @@ def take_draw(connection: sa.Connection, audit: Audit, author: str, now: float) 
     return int(draw.position)
 
 
-def decide_draw(connection: sa.Connection, audit: Audit, position: int, label: Label) -> None:
+def decide_draw(connection: sa.Connection, audit: Audit, event_id: str, label: Label) -> None:
     """Record the verdict, and label the answer with it. Without `faithful`, the draw is skipped."""
     lock(connection, f"audit {audit.id}")
-    query = sa.select(draws.c.event_id).filter_by(audit_id=audit.id, position=position)
-    event_id = connection.scalar(query)
-    if event_id is None:
-        raise UserError(f"An audit's draws are numbered from 1 to {DRAWS}.")
     verdict: Verdict = "skipped"
     if label.faithful is not None:
         verdict = "faithful" if label.faithful else "hallucinated"

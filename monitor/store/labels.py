@@ -13,10 +13,6 @@ from monitor.store.tables import Keep, exchanges, texts
 from monitor.store.texts import keep_longer
 
 
-class NoSuchAnswerError(UserError):
-    pass
-
-
 @dataclass(frozen=True, slots=True)
 class Label:
     faithful: bool | None
@@ -44,7 +40,7 @@ def save_label(connection: sa.Connection, key: Key, label: Label) -> None:
         for table in (texts, exchanges)
     )
     if not exists:
-        raise NoSuchAnswerError("There is no such answer, or it has expired.")
+        raise UserError("There is no such answer, or it has expired.")
     if not has_text and (label.reference or label.note):
         raise UserError("This answer's text is not kept, so neither is a note or a right answer.")
     row = owner | asdict(label)

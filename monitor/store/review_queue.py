@@ -42,7 +42,7 @@ class Filter:
     service: str | None = None
     since: float | None = None
     until: float | None = None
-    segments: tuple[str, ...] = ()  # Each like `prompt=v8`.
+    segment: str | None = None  # A label, like `prompt=v8`.
     outcome: str | None = None
     # `disputed` is an answer that scored well and was voted down.
     feedback: Literal["up", "down", "none", "disputed"] | None = None
@@ -162,7 +162,7 @@ def _passes(row: Row, wanted: Filter) -> bool:
         and (wanted.since is None or wanted.since <= row.event_time)
         and (wanted.until is None or wanted.until >= row.event_time)
         and (wanted.reviewed is None or wanted.reviewed == (row.reviewer is not None))
-        and all(segment in segments_of(row.labels) for segment in wanted.segments)
+        and (wanted.segment is None or wanted.segment in segments_of(row.labels))
     )
 
 

@@ -64,7 +64,6 @@ def add_routes(app: web.Application, runtime: Runtime, settings: DriftSettings) 
     app.router.add_post(f"/api/v1/baselines/{{service:[^/]+}}/{{action:{actions}}}", change)
     app.router.add_get("/api/v1/incidents", latest_incidents)
     app.router.add_get("/api/v1/incidents/{id}", one_incident)
-    app.router.add_get("/incidents/{id}", one_incident)
 
 
 def _service(request: web.Request) -> str:

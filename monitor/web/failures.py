@@ -1,4 +1,6 @@
-"""Answering every failed request with its cause, as JSON."""
+"""Answering every failed request with its cause: as a page to a browser, otherwise as JSON."""
+
+from http import HTTPStatus
 
 import structlog
 from aiohttp import web
@@ -6,10 +8,10 @@ from aiohttp.typedefs import Handler
 
 from monitor.errors import UserError
 from monitor.store.database import StoreUnavailableError
+from monitor.web.prefix import own_path
+from monitor.web.rendering import render
 
 log = structlog.get_logger(__name__)
-
-_RETRY_AFTER = {"Retry-After": "2"}
 
 
 @web.middleware
@@ -19,20 +21,33 @@ async def explain_failures(request: web.Request, handler: Handler) -> web.Stream
     except web.HTTPError as error:
         if error.content_type != "text/plain":
             raise
-        headers = {name: value for name, value in error.headers.items() if name != "Content-Type"}
-        if error.status == web.HTTPServiceUnavailable.status_code:
-            headers |= _RETRY_AFTER
-        response = web.json_response({"error": error.text}, status=error.status, headers=headers)
+        response = _explain(request, error.status, error.text or "")
+        response.headers.update({k: v for k, v in error.headers.items() if k != "Content-Type"})
         if request.content.exception() is not None:
             response.force_close()  # The rest of a broken body cannot be told from a next request.
         return response
     except StoreUnavailableError:
-        message = "The store is unavailable. Send the same request again."
-        return web.json_response({"error": message}, status=503, headers=_RETRY_AFTER)
+        return _explain(request, 503, "The store is unavailable. Send the same request again.")
     except UserError as error:
-        return web.json_response({"error": str(error)}, status=400)
+        return _explain(request, 400, str(error))
     except Exception:
         # The route's pattern, since the path itself holds the caller's text.
         resource = request.match_info.route.resource
         log.exception("A request failed.", route=resource and resource.canonical)
-        return web.json_response({"error": "An internal error. The log has it."}, status=500)
+        return _explain(request, 500, "An internal error. The log has it.")
+
+
+def _explain(request: web.Request, status: int, message: str) -> web.Response:
+    is_api = own_path(request).startswith(("/v1/", "/api/"))
+    if is_api or "text/html" not in request.headers.get("Accept", ""):
+        response = web.json_response({"error": message}, status=status)
+    elif status == HTTPStatus.UNAUTHORIZED:
+        # A form's address cannot be opened by itself, so there is nothing to go back to.
+        place = {} if request.method == "GET" else {"here": ""}
+        response = render(request, "sign_in.html", status, problem=None, **place)
+    else:
+        title = HTTPStatus(status).phrase.capitalize()
+        response = render(request, "failure.html", status, title=title, message=message)
+    if status == HTTPStatus.SERVICE_UNAVAILABLE:
+        response.headers["Retry-After"] = "2"
+    return response

@@ -2,13 +2,13 @@
 
 from urllib.parse import urlsplit
 
-from pydantic import ByteSize, Field, SecretStr, field_validator
+from pydantic import BaseModel, ByteSize, Field, SecretStr, field_validator
 
 from monitor.drift.settings import DriftSettings
 from monitor.pipeline.settings import PipelineSettings
 
 
-class WebSettings(PipelineSettings, DriftSettings):
+class ServerSettings(BaseModel):
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=9724, ge=0, le=65535, description="The port. 0 takes a free one.")
     max_body_size: ByteSize = Field(
@@ -46,6 +46,10 @@ class WebSettings(PipelineSettings, DriftSettings):
         if url is not None and urlsplit(url).scheme not in ("http", "https"):
             raise ValueError("it must start with http:// or https://")
         return url
+
+
+class WebSettings(ServerSettings, PipelineSettings, DriftSettings):
+    """With those of the parts that the pages show."""
 
     @property
     def path_prefix(self) -> str:

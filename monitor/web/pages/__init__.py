@@ -3,6 +3,14 @@
 from aiohttp import web
 
 from monitor.pipeline.runtime import Runtime
+from monitor.web.pages import assets
+from monitor.web.pages.answers import AnswerPages
+from monitor.web.pages.audits import AuditPages
+from monitor.web.pages.incidents import IncidentPages
+from monitor.web.pages.overview import OverviewPages
+from monitor.web.pages.queue import QueuePages
+from monitor.web.pages.sign_in import SignInPages
+from monitor.web.pages.site import Site
 from monitor.web.prefix import serve_under
 from monitor.web.settings import WebSettings
 
@@ -20,6 +28,10 @@ _HEADERS = {
 
 def add_routes(app: web.Application, runtime: Runtime, settings: WebSettings) -> None:
     """Also puts the application's other routes under the path prefix and the safety headers."""
+    site = Site(runtime, settings)
+    for pages in (OverviewPages, IncidentPages, AnswerPages, QueuePages, AuditPages, SignInPages):
+        app.add_routes(pages(site).routes())
+    app.add_routes(assets.routes())
     app.on_response_prepare.append(_add_headers)
     serve_under(app, settings.path_prefix)
 

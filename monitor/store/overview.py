@@ -1,0 +1,88 @@
+"""How each service is doing, from the summaries and the drift detector's status."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from monitor.drift.incident import Incident
+from monitor.drift.status import ServiceStatus
+from monitor.scoring.results import Outcome
+from monitor.store.audits import Audit, latest_estimates
+from monitor.store.drift_states import changed_statuses
+from monitor.store.incidents import latest_incidents
+from monitor.store.traffic import known_services, latency_quantile, traffic_totals
+from monitor.store.trends import Trends, load_trends
+
+State = Literal["firing", "drifting", "learning", "healthy"]
+
+_BY_URGENCY = ("firing", "drifting", "learning", "healthy")
+_UNJUDGED = (Outcome.ERROR, Outcome.SHED, Outcome.INCOMPLETE, Outcome.NO_TEXT)
+
+
+@dataclass(frozen=True)
+class ServiceState:
+    service: str
+    state: State  # `firing` pages, and `drifting` opens a ticket.
+    status: ServiceStatus
+
+    @property
+    def progress(self) -> float:
+        """Of the first baseline of a score. A service without contexts has only some of them."""
+        scores = ("faithfulness", "answer_relevancy")
+        return max((s.progress for n, s in self.status.signals.items() if n in scores), default=0)
+
+
+@dataclass(frozen=True)
+class Overview:
+    requests: int
+    errors: int
+    latency: list[dict[str, Any]]  # For each stage, the total first.
+    trends: Trends
+    audit: Audit | None
+    incidents: list[Incident]
+
+    @property
+    def sampled(self) -> int:
+        return sum(self.trends.outcomes.values())
+
+    @property
+    def scored_share(self) -> float | None:
+        """Of the sample. A refusal, say, has got what the scorer could give it."""
+        lost = sum(self.trends.outcomes.get(outcome, 0) for outcome in _UNJUDGED)
+        return 1 - lost / self.sampled if self.sampled else None
+
+
+def service_states(connection: sa.Connection) -> list[ServiceState]:
+    """The most urgent first."""
+    statuses = {name: status for name, (_, status) in changed_statuses(connection, {}).items()}
+    states = [
+        _state(service, statuses.get(service, ServiceStatus()))
+        for service in known_services(connection)
+    ]
+    return sorted(states, key=lambda state: _BY_URGENCY.index(state.state))
+
+
+def load_overview(connection: sa.Connection, service: str, since: float, now: float) -> Overview:
+    totals = traffic_totals(connection, service, since)
+    stages = {m.partition(":")[2].rpartition(":")[0] for m in totals if m.startswith("latency:")}
+    latency = [
+        {"stage": stage} | {f"p{n}": latency_quantile(totals, n / 100, stage) for n in (50, 95, 99)}
+        for stage in sorted(stages, key=lambda stage: (stage != "total", stage))
+    ]
+    return Overview(
+        totals.get("requests", 0),
+        totals.get("errors", 0),
+        latency,
+        load_trends(connection, service, since, now, now),
+        next(iter(latest_estimates(connection, service)), None),
+        latest_incidents(connection, service, 5),
+    )
+
+
+def _state(service: str, status: ServiceStatus) -> ServiceState:
+    severities = {signal.alarm.severity for signal in status.signals.values() if signal.alarm}
+    if severities:
+        return ServiceState(service, "firing" if "page" in severities else "drifting", status)
+    learning = ServiceState(service, "learning", status)
+    return learning if learning.progress < 1 else ServiceState(service, "healthy", status)

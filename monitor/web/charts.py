@@ -1,0 +1,127 @@
+"""The geometry of a chart, in percent of its box, so that it fits any width with crisp text."""
+
+import math
+from dataclasses import dataclass
+
+from monitor.drift.signals import LATENCY, SIGNALS
+from monitor.durations import DAY, HOUR, MINUTE
+from monitor.store.trends import Point, Series
+from monitor.web import wording
+
+_PLOT_HEIGHT = 80  # The counts are bars under it.
+_BAR_HEIGHT = 13
+_FEWEST_SLOTS = 6
+_TIME_STEPS = (
+    *(1, 2, 5, 10, 15, 30),
+    *(minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 30)),
+    *(hours * HOUR for hours in (1, 2, 3, 6, 12)),
+    *(days * DAY for days in (1, 2, 7, 14, 30, 90, 365)),
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    left: float
+    centre: float
+    y: float
+    top: float  # Of the interval.
+    height: float
+    bar: float
+    is_after_onset: bool
+    tip: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    marks: list[Mark]
+    slot: float  # The width of a mark.
+    value_ticks: list[tuple[float, str]]
+    time_ticks: list[tuple[float, str]]
+    most: int
+    baseline: float | None
+    limit: float | None
+    onset: float | None
+    end: float  # Of the stretch since the onset.
+    description: str
+
+
+def draw(
+    signal: str,
+    series: Series,
+    baseline: float | None = None,
+    limit: float | None = None,
+    onset: float | None = None,
+    ended: float | None = None,
+) -> Chart:
+    points, width = series.points, series.width
+    last = points[-1].start + width
+    first = min(points[0].start, last - _FEWEST_SLOTS * width)
+    lines = [line for line in (baseline, limit) if line is not None]
+    ticks = _value_ticks(signal, [*lines, *(end for p in points for end in (p.low, p.high))])
+    most = max(point.count for point in points)
+
+    def x(time: float) -> float:
+        return round(min(max(100 * (time - first) / (last - first), 0), 100), 2)
+
+    def y(value: float) -> float:
+        return round(_PLOT_HEIGHT * (ticks[-1] - value) / (ticks[-1] - ticks[0]), 2)
+
+    marks = [
+        Mark(
+            left=x(point.start),
+            centre=x(point.start + width / 2),
+            y=y(point.value),
+            top=y(point.high),
+            height=round(y(point.low) - y(point.high), 2),
+            bar=round(max(1, _BAR_HEIGHT * point.count / most), 2),
+            is_after_onset=onset is not None
+            and onset <= point.start + width / 2 <= (ended or last),
+            tip=f"{wording.moment(point.start)}: {_describe(point, signal)}",
+        )
+        for point in points
+    ]
+    return Chart(
+        marks,
+        x(first + width),
+        [(y(tick), _tick_text(tick, signal)) for tick in ticks],
+        [(x(time), text) for time, text in _time_ticks(first, last)],
+        most,
+        None if baseline is None else y(baseline),
+        None if limit is None else y(limit),
+        None if onset is None else x(onset),
+        x(ended or last),
+        f"{wording.title_of(signal)} from {wording.moment(points[0].start)}: first "
+        f"{_describe(points[0], signal)}; last {_describe(points[-1], signal)}.",
+    )
+
+
+def _describe(point: Point, signal: str) -> str:
+    value, low, high = (wording.value_of(v, signal) for v in (point.value, point.low, point.high))
+    return f"{value} ({low} to {high}), {wording.counted(point.count, wording.unit_of(signal))}"
+
+
+def _value_ticks(signal: str, values: list[float]) -> list[float]:
+    low, high = (0.0 if signal == LATENCY else min(values)), max(values)
+    scale = max(high, 0.01) if signal == LATENCY else SIGNALS[signal].scale
+    # A floor on the range, so that noise does not look like a cliff.
+    missing = max(0.0, 0.1 * scale - (high - low))
+    low = max(0.0, low - missing)
+    high = min(scale, max(high, low + 0.1 * scale))
+    rough = (high - low) / 4
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(n * power for n in (1, 2, 2.5, 5, 10) if n * power >= rough - 1e-9)
+    steps = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
+    return [round(n * step, 6) for n in steps]
+
+
+def _tick_text(tick: float, signal: str) -> str:
+    if signal == LATENCY:
+        return f"{tick:g} s"
+    return f"{100 * tick:g}%" if signal.endswith("_rate") else f"{tick:g}"
+
+
+def _time_ticks(first: float, last: float) -> list[tuple[float, str]]:
+    step = next((step for step in _TIME_STEPS if 4 * step >= last - first), _TIME_STEPS[-1])
+    pattern = "%H:%M:%S" if step < MINUTE else "%H:%M"
+    times = range(math.ceil(first / step) * step, int(last - 0.04 * (last - first)), step)
+    return [(time, wording.moment(time, pattern if time % DAY else "%d %b")) for time in times]

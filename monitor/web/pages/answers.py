@@ -1,0 +1,148 @@
+"""One answer: its claims and their evidence, and labelling it."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import quote
+
+from aiohttp import web
+
+from monitor.durations import format_time
+from monitor.errors import UserError
+from monitor.events.joining import Joined
+from monitor.events.schema import Content
+from monitor.store.answers import Answer, load_answer
+from monitor.store.dialects import Key
+from monitor.store.labels import save_label
+from monitor.store.queue import request_review
+from monitor.web.highlights import answer_pieces, context_pieces
+from monitor.web.pages.inputs import parameter, read_body, read_label
+from monitor.web.pages.site import Site, dated, redirect
+from monitor.web.rendering import answer_path
+
+SCORES = (
+    *("faithfulness", "answer_relevancy", "hallucination_probability", "context_relevancy"),
+    *("context_usage", "contextual_accuracy", "citation_accuracy", "context_similarity"),
+)
+
+
+class AnswerPages:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    def routes(self) -> list[web.RouteDef]:
+        api = "/api/v1/answers/{service:[^/]+}/{id:[^/]+}"
+        return [
+            web.get("/answers/{service:[^/]+}/{id:.+}", self.page),
+            web.get("/answer", self.page),
+            web.post("/answer/label", self.label_form),
+            web.post("/answer/score", self.score_form),
+            web.get(api, self.api),
+            web.put(f"{api}/label", self.label_api),
+            web.post(f"{api}/label", self.label_api),
+            web.post(f"{api}/score", self.score_api),
+        ]
+
+    async def page(self, request: web.Request) -> web.Response:
+        answer = await self._load(_key(request))
+        content, evaluation = answer.content or Content(), answer.evaluation
+        claims = (evaluation and evaluation["claims"]) or []
+        return await self._site.page(
+            request,
+            "answer.html",
+            answer=answer,
+            claims=claims,
+            scores=SCORES,
+            pieces=answer_pieces(content.answer or "", claims),
+            # Lazily, so that it is done with the rendering, off the event loop.
+            evidence=(context_pieces(c.text, i, claims) for i, c in enumerate(content.contexts)),
+            trace_url=trace_url(self._site.settings.trace_url, answer.exchange),
+        )
+
+    async def api(self, request: web.Request) -> web.Response:
+        answer = await self._load(_key(request))
+        url = trace_url(self._site.settings.trace_url, answer.exchange)
+        return await self._site.json(_view(answer) | {"trace_url": url})
+
+    async def label_form(self, request: web.Request) -> web.Response:
+        author = await self._label(request)
+        return redirect(request, answer_path(*_key(request)) + "#saved", author)
+
+    async def label_api(self, request: web.Request) -> web.Response:
+        await self._label(request)
+        return await self.api(request)
+
+    async def score_form(self, request: web.Request) -> web.Response:
+        await self._score(_key(request))
+        return redirect(request, answer_path(*_key(request)))
+
+    async def score_api(self, request: web.Request) -> web.Response:
+        return await self._site.json({"queued": await self._score(_key(request))}, status=202)
+
+    async def _load(self, key: Key) -> Answer:
+        answer = await self._site.read(load_answer, key)
+        if answer is None:
+            raise web.HTTPNotFound(
+                text="There is no such answer. It has not arrived yet, or it has expired."
+            )
+        return answer
+
+    async def _label(self, request: web.Request) -> str:
+        key = _key(request)
+        label = read_label(self._site, request, await read_body(request), key)
+        await self._load(key)
+        await self._site.write(save_label, key, label)
+        return label.author
+
+    async def _score(self, key: Key) -> bool:
+        """False if it has a score already, or one is coming."""
+        answer = await self._load(key)
+        if answer.evaluation is None and not answer.can_be_scored:
+            raise UserError("This answer cannot be scored: its text, or half of it, is missing.")
+        queued = await self._site.write(request_review, [key], self._site.now())
+        self._site.runtime.ingest.work_queued.set()
+        return bool(queued)
+
+
+def trace_url(template: str | None, exchange: Joined) -> str | None:
+    values = {"trace_id": exchange.trace_id, "span_id": exchange.span_id}
+    values |= {"service": exchange.service, "id": exchange.id}
+    if template is None or ("{trace_id}" in template and not exchange.trace_id):
+        return None
+    # Not `str.format`, since a Grafana link holds JSON with braces of its own.
+    pattern = r"\{(" + "|".join(values) + r")\}"
+    return re.sub(pattern, lambda found: quote(values[found[1]] or "", safe=""), template)
+
+
+def _key(request: web.Request) -> Key:
+    service, event_id = parameter(request, "service"), parameter(request, "id")
+    if service is None or event_id is None:
+        raise UserError("Name the answer by `service` and `id`.")
+    return service, event_id
+
+
+def _view(answer: Answer) -> dict[str, Any]:
+    exchange, content, vote = answer.exchange, answer.content, answer.vote
+    evaluation: dict[Any, Any] = dict(answer.evaluation or {})
+    text = content and content.answer
+    return {
+        "service": exchange.service,
+        "id": exchange.id,
+        "timestamp": format_time(exchange.event_time),
+        "has_text": content is not None,
+        **asdict(content or Content()),
+        "labels": exchange.labels,
+        "latency_ms": exchange.latency_ms,
+        "usage": exchange.usage,
+        "failed": exchange.failed,
+        "trace_id": exchange.trace_id,
+        **{name: evaluation.get(name) for name in ("reason", "outcome", "error", "fingerprint")},
+        **{name: evaluation.get(name) for name in ("hallucinated", *SCORES)},
+        "claims": [
+            {"text": text and text[claim["start"] : claim["end"]]} | claim
+            for claim in evaluation.get("claims") or []
+        ],
+        "feedback": vote and {"rating": vote["rating"], "comment": vote["comment"]},
+        "label": answer.label and dated(asdict(answer.label), "labelled_at"),
+        "label_history": [dated(change, "labelled_at") for change in answer.label_history],
+    }

@@ -1,0 +1,119 @@
+"""Incidents: where an alert's link leads."""
+
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from aiohttp import web
+
+from monitor.drift.incident import Incident
+from monitor.drift.signals import LATENCY
+from monitor.drift.stages import USUAL_FIXES
+from monitor.durations import DAY, MINUTE
+from monitor.errors import UserError
+from monitor.pipeline.drift_baselines import Baselines
+from monitor.store import incidents
+from monitor.store.baselines import baseline_history
+from monitor.store.trends import Series, load_segment_trends, load_trends
+from monitor.web.pages.inputs import parameter, read_body
+from monitor.web.pages.site import Site, redirect
+
+_WORST_ANSWERS = 10
+_LATEST_INCIDENTS = 100
+_HOURLY_SIGNALS = ("satisfaction", LATENCY)
+_QUEUE_FILTERS = {
+    "answer_relevancy": {"order": "relevancy"},
+    "refusal_rate": {"outcome": "refusal"},
+    "no_context_rate": {"outcome": "no_context"},
+    "satisfaction": {"feedback": "down"},
+}
+
+
+class IncidentPages:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._baselines = Baselines(site.runtime.database, site.settings, site.now)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/incidents", self.list_page),
+            web.get("/incidents/{id}", self.page),
+            web.post("/incidents/{id}/accept", self.accept_form),
+        ]
+
+    async def list_page(self, request: web.Request) -> web.Response:
+        service = parameter(request, "service")
+        found = await self._site.read(incidents.latest_incidents, service, _LATEST_INCIDENTS)
+        return await self._site.page(request, "incidents.html", incidents=found)
+
+    async def page(self, request: web.Request) -> web.Response:
+        incident = await self._find(request)
+        details = await self._site.read(_load_details, incident, self._site.now())
+        return await self._site.page(
+            request, "incident.html", incident=incident, fixes=USUAL_FIXES, **details
+        )
+
+    async def accept_form(self, request: web.Request) -> web.Response:
+        incident, body = await self._find(request), await read_body(request)
+        author = self._site.author(request, body)
+        firing = [signal for signal in incident.alarms if signal not in incident.ended]
+        if not firing:
+            raise UserError("This incident is over, so there is nothing to accept.")
+        change = {"signals": firing, "author": author, "reason": body.get("reason", "")}
+        await self._baselines.change(incident.service, "accept", change)
+        return redirect(request, f"incidents/{incident.id}#saved", author)
+
+    async def _find(self, request: web.Request) -> Incident:
+        incident = await self._site.read(incidents.find_incident, parameter(request, "id") or "")
+        if incident is None:
+            raise web.HTTPNotFound(text="There is no such incident.")
+        return incident
+
+
+def _load_details(connection: sa.Connection, incident: Incident, now: float) -> dict[str, Any]:
+    worst = incidents.worst_answers(connection, incident, _WORST_ANSWERS)
+    opened, closed = incident.opened_at - 1, (incident.resolved_at or now) + 1
+    changes = [
+        change | {"timestamp": _seconds(change["created_at"])}
+        for change in baseline_history(connection, incident.service)
+        if change["author"] and change["created_at"]
+    ]
+    return {
+        "series": _load_series(connection, incident, now),
+        "worst": [
+            answer | {"service": incident.service, "timestamp": _seconds(answer["timestamp"])}
+            for answer in worst
+        ],
+        "queue_filter": _QUEUE_FILTERS.get(incident.chief_signal, {}),
+        "questions": incidents.typical_questions(connection, incident),
+        "changes": [change for change in changes if opened <= change["timestamp"] <= closed],
+    }
+
+
+def _seconds(iso_time: str) -> float:
+    return datetime.fromisoformat(iso_time).timestamp()
+
+
+def _load_series(
+    connection: sa.Connection, incident: Incident, now: float
+) -> dict[str, tuple[str | None, Series]]:
+    """For each signal, the segment that its chart is of, if any, and the chart's points."""
+    service, onset = incident.service, incident.onset
+    lasted = (incident.resolved_at or now) - onset
+    since = onset - max(2 * lasted, 15 * MINUTE)
+    until = min(now, onset + lasted + max(lasted / 2, 5 * MINUTE))
+    whole = load_trends(connection, service, since, until, now).series
+    if any(signal in _HOURLY_SIGNALS for signal in incident.alarms):
+        longer = load_trends(connection, service, min(since, onset - DAY), until, now).series
+        whole |= {name: longer[name] for name in _HOURLY_SIGNALS if name in longer}
+    found: dict[str, tuple[str | None, Series]] = {name: (None, whole[name]) for name in whole}
+    segments = {
+        signal: f"{alarm.suspect.label}={alarm.suspect.value}"
+        for signal, alarm in incident.alarms.items()
+        if alarm.cause == "segment" and alarm.suspect
+    }
+    # A small canary barely moves its service's mean.
+    for segment in set(segments.values()):
+        own = load_segment_trends(connection, service, segment, since, until).series
+        found |= {name: (segment, own[name]) for name in own if segments.get(name) == segment}
+    return found

@@ -1,0 +1,82 @@
+"""What every page needs: the store, the templates, and who is asking."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any, ParamSpec, TypeVar
+from urllib.parse import quote, unquote
+
+import orjson
+from aiohttp import web
+
+from monitor.durations import DAY, format_time
+from monitor.errors import UserError
+from monitor.events.parsing import clean
+from monitor.pipeline.runtime import Runtime
+from monitor.store.database import Query
+from monitor.web import sessions
+from monitor.web.prefix import root_of
+from monitor.web.rendering import render
+from monitor.web.settings import WebSettings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_NAME_COOKIE = "rag_monitor_name"
+_LONGEST_NAME = 128
+
+
+class Site:
+    def __init__(self, runtime: Runtime, settings: WebSettings) -> None:
+        self.runtime = runtime
+        self.settings = settings
+        self.write = runtime.database.write
+        # However many people look, the workers keep some of the store's readers.
+        self._turns = asyncio.Semaphore(2)
+
+    def now(self) -> float:
+        return self.runtime.clock()
+
+    async def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        async with self._turns:
+            return await self.runtime.database.read(query, *args, **kwargs)
+
+    async def page(self, request: web.Request, template: str, **values: Any) -> web.Response:
+        proxy_name, token = self._proxy_name(request), self.settings.api_token
+        common = {
+            "now": self.now(),
+            "settings": self.settings,
+            "author": proxy_name or clean(unquote(request.cookies.get(_NAME_COOKIE, ""))),
+            "is_author_fixed": bool(proxy_name),
+            "is_signed_in": token is not None and sessions.has_session(request, token),
+        }
+        async with self._turns:
+            return await asyncio.to_thread(render, request, template, 200, **common, **values)
+
+    async def json(self, value: Any, status: int = 200) -> web.Response:
+        body = await asyncio.to_thread(orjson.dumps, value, option=orjson.OPT_NON_STR_KEYS)
+        return web.Response(body=body, status=status, content_type="application/json")
+
+    def author(self, request: web.Request, given: Mapping[str, Any]) -> str:
+        name = self._proxy_name(request) or given.get("author")
+        if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME:
+            raise UserError(f"Give your name as `author`, in up to {_LONGEST_NAME} characters.")
+        return name.strip()
+
+    def _proxy_name(self, request: web.Request) -> str:
+        header = self.settings.user_header
+        return str(clean(request.headers.get(header, ""))) if header else ""
+
+
+def redirect(request: web.Request, path: str, author: str | None = None) -> web.Response:
+    """To a path from the overview. The browser remembers `author` for the next form."""
+    response = web.Response(status=303, headers={"Location": root_of(request) + path})
+    if author:
+        response.set_cookie(
+            _NAME_COOKIE, quote(author, safe=""), max_age=365 * DAY, httponly=True, samesite="Lax"
+        )
+    return response
+
+
+def dated(record: Mapping[Any, Any], *times: str) -> dict[str, Any]:
+    """A copy for JSON, with these fields as ISO 8601."""
+    return dict(record) | {name: record[name] and format_time(record[name]) for name in times}

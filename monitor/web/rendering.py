@@ -1,0 +1,72 @@
+"""The templates. Whatever they insert is escaped, so users' text stays text."""
+
+from functools import cache
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import jinja2
+from aiohttp import web
+
+from monitor import __version__
+from monitor.durations import format_time
+from monitor.web import charts, wording
+from monitor.web.prefix import own_path, root_of
+
+
+def answer_path(service: str, event_id: str) -> str:
+    """Browsers and proxies rewrite slashes and dots in a path, so those go in the query."""
+    if any(part in (".", "..") or "/" in part or "\\" in part for part in (service, event_id)):
+        return link("answer", service=service, id=event_id)
+    return f"answers/{quote(service, safe='')}/{quote(event_id, safe='')}"
+
+
+def link(path: str, **parameters: Any) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True)
+    return f"{path}?{query}" if query else path
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader("monitor.web", folder) for folder in ("templates", "static")]
+        ),
+        # Markdown has an escape of its own.
+        autoescape=lambda name: not (name or "").endswith(".md"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        counted=wording.counted,
+        excerpt=wording.excerpt,
+        iso=format_time,
+        duration=wording.length,
+        moment=wording.moment,
+        number="{:,}".format,
+        percent=wording.percent,
+        score=wording.score,
+        seconds=wording.seconds,
+        title_of=wording.title_of,
+        unit_of=wording.unit_of,
+        value_of=wording.value_of,
+    )
+    environment.globals.update(
+        answer_path=answer_path,
+        draw=charts.draw,
+        link=link,
+        outcome_meanings=wording.OUTCOMES,
+        version=__version__,
+    )
+    return environment
+
+
+def render(request: web.Request, template: str, status: int = 200, **values: Any) -> web.Response:
+    path = own_path(request).removeprefix("/")
+    query = request.rel_url.raw_query_string
+    place = {"root": root_of(request), "here": f"{path}?{query}" if query else path}
+    text = templates().get_template(template).render(place | values)
+    return web.Response(
+        body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
+    )
