@@ -2,21 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from statistics import median
 
 from monitor.drift.signals import LATENCY, SIGNALS
-from monitor.durations import DAY, HOUR, MINUTE
-from monitor.store.trends import Point, Series
+from monitor.durations import DAY, MINUTE
+from monitor.store.series import ROUND_LENGTHS, Point, Series
 from monitor.web import wording
 
 _PLOT_HEIGHT = 80  # The counts are bars under it.
 _BAR_HEIGHT = 13
 _FEWEST_SLOTS = 6
-_TIME_STEPS = (
-    *(1, 2, 5, 10, 15, 30),
-    *(minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 30)),
-    *(hours * HOUR for hours in (1, 2, 3, 6, 12)),
-    *(days * DAY for days in (1, 2, 7, 14, 30, 90, 365)),
-)
 
 
 @dataclass(frozen=True)
@@ -37,7 +32,6 @@ class Chart:
     slot: float  # The width of a mark.
     value_ticks: list[tuple[float, str]]
     time_ticks: list[tuple[float, str]]
-    most: int
     baseline: float | None
     limit: float | None
     onset: float | None
@@ -57,14 +51,18 @@ def draw(
     last = points[-1].start + width
     first = min(points[0].start, last - _FEWEST_SLOTS * width)
     lines = [line for line in (baseline, limit) if line is not None]
-    ticks = _value_ticks(signal, [*lines, *(end for p in points for end in (p.low, p.high))])
+    # The wide interval of a point with few scores is cut off, or it would flatten all the others.
+    usual = median(point.count for point in points)
+    ends = [end for point in points if point.count >= usual for end in (point.low, point.high)]
+    ticks = _value_ticks(signal, [*lines, *ends, *(point.value for point in points)])
     most = max(point.count for point in points)
 
     def x(time: float) -> float:
         return round(min(max(100 * (time - first) / (last - first), 0), 100), 2)
 
     def y(value: float) -> float:
-        return round(_PLOT_HEIGHT * (ticks[-1] - value) / (ticks[-1] - ticks[0]), 2)
+        share = (ticks[-1] - value) / (ticks[-1] - ticks[0])
+        return round(_PLOT_HEIGHT * min(max(share, 0), 1), 2)
 
     marks = [
         Mark(
@@ -83,9 +81,8 @@ def draw(
     return Chart(
         marks,
         x(first + width),
-        [(y(tick), _tick_text(tick, signal)) for tick in ticks],
+        [(y(tick), _tick_text(tick, ticks[1] - ticks[0], signal)) for tick in ticks],
         [(x(time), text) for time, text in _time_ticks(first, last)],
-        most,
         None if baseline is None else y(baseline),
         None if limit is None else y(limit),
         None if onset is None else x(onset),
@@ -107,21 +104,23 @@ def _value_ticks(signal: str, values: list[float]) -> list[float]:
     missing = max(0.0, 0.1 * scale - (high - low))
     low = max(0.0, low - missing)
     high = min(scale, max(high, low + 0.1 * scale))
-    rough = (high - low) / 4
+    rough = (high - low) / 5
     power = 10 ** math.floor(math.log10(rough))
-    step = next(n * power for n in (1, 2, 2.5, 5, 10) if n * power >= rough - 1e-9)
+    step = next(n * power for n in (1, 2, 5, 10) if n * power >= rough - 1e-9)
     steps = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
     return [round(n * step, 6) for n in steps]
 
 
-def _tick_text(tick: float, signal: str) -> str:
+def _tick_text(tick: float, step: float, signal: str) -> str:
     if signal == LATENCY:
         return f"{tick:g} s"
-    return f"{100 * tick:g}%" if signal.endswith("_rate") else f"{tick:g}"
+    if signal.endswith("_rate"):
+        return f"{100 * tick:g}%"
+    return f"{tick:.{2 if step < 0.099 else 1}f}"
 
 
 def _time_ticks(first: float, last: float) -> list[tuple[float, str]]:
-    step = next((step for step in _TIME_STEPS if 4 * step >= last - first), _TIME_STEPS[-1])
+    step = next((step for step in ROUND_LENGTHS if 4 * step >= last - first), ROUND_LENGTHS[-1])
     pattern = "%H:%M:%S" if step < MINUTE else "%H:%M"
     times = range(math.ceil(first / step) * step, int(last - 0.04 * (last - first)), step)
     return [(time, wording.moment(time, pattern if time % DAY else "%d %b")) for time in times]

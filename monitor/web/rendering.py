@@ -1,5 +1,6 @@
 """The templates. Whatever they insert is escaped, so users' text stays text."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -8,7 +9,9 @@ import jinja2
 from aiohttp import web
 
 from monitor import __version__
+from monitor.drift.signals import SIGNAL_NAMES
 from monitor.durations import format_time
+from monitor.store.period_report import ServiceReport
 from monitor.web import charts, wording
 from monitor.web.prefix import own_path, root_of
 
@@ -43,11 +46,13 @@ def templates() -> jinja2.Environment:
         excerpt=wording.excerpt,
         iso=format_time,
         duration=wording.length,
+        markdown=wording.markdown,
         moment=wording.moment,
         number="{:,}".format,
         percent=wording.percent,
         score=wording.score,
         seconds=wording.seconds,
+        sparkline=wording.sparkline,
         title_of=wording.title_of,
         unit_of=wording.unit_of,
         value_of=wording.value_of,
@@ -70,3 +75,12 @@ def render(request: web.Request, template: str, status: int = 200, **values: Any
     return web.Response(
         body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
     )
+
+
+def render_report(
+    reports: Sequence[ServiceReport], is_html: bool, url: str, since: float, now: float
+) -> str:
+    """One page that needs no other file. Its links lead to the server at `url`."""
+    template = templates().get_template("report.html" if is_html else "report.md")
+    values = {"root": f"{url}/", "since": since, "now": now, "signals": SIGNAL_NAMES}
+    return template.render(values, reports=reports) + "\n"

@@ -1,5 +1,7 @@
 """Numbers, times and names as people read them."""
 
+import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from monitor.drift.signals import LATENCY
@@ -7,6 +9,7 @@ from monitor.durations import DAY, HOUR, MINUTE
 
 NOTHING = "–"
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TITLES = {LATENCY: "Latency p95", "no_context_rate": "No-context rate"}
 
 OUTCOMES = {
@@ -74,3 +77,17 @@ def length(span: float) -> str:
 def excerpt(text: str, limit: int) -> str:
     line = " ".join(text[: 2 * limit].split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def markdown(text: str) -> str:
+    """As one line in which nothing is markup, a mention or a link."""
+    escaped = re.sub(r"([\\`*_\[\]<>|~&$#!])", r"\\\1", " ".join(text.split()))
+    # Renderers link these even when escaped, but not across a word joiner.
+    return re.sub(r"(@|:(?=//)|www(?=\.))", "\\1\u2060", _CONTROL.sub("", escaped), flags=re.I)
+
+
+def sparkline(values: Sequence[float], at_least: float) -> str:
+    """`at_least` is the smallest range that fills the height, so that noise stays flat."""
+    span = max(max(values) - min(values), at_least)
+    low = max(0.0, (min(values) + max(values) - span) / 2)
+    return "".join("▁▂▃▄▅▆▇█"[round(7 * (value - low) / span)] for value in values)

@@ -13,7 +13,8 @@ from monitor.store import audits
 from monitor.store.audits import Audit
 from monitor.store.texts import load_texts
 from monitor.store.traffic import known_services
-from monitor.web.pages.inputs import parameter, read_body, read_label, read_moment
+from monitor.web.moments import read_moment
+from monitor.web.pages.inputs import parameter, read_body, read_label
 from monitor.web.pages.site import Site, dated, redirect
 
 _LATEST_AUDITS = 100

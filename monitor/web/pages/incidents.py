@@ -7,20 +7,19 @@ import sqlalchemy as sa
 from aiohttp import web
 
 from monitor.drift.incident import Incident
-from monitor.drift.signals import LATENCY
 from monitor.drift.stages import USUAL_FIXES
-from monitor.durations import DAY, MINUTE
+from monitor.durations import DAY, HOUR, MINUTE
 from monitor.errors import UserError
 from monitor.pipeline.drift_baselines import Baselines
 from monitor.store import incidents
 from monitor.store.baselines import baseline_history
-from monitor.store.trends import Series, load_segment_trends, load_trends
+from monitor.store.series import Series
+from monitor.store.trends import load_canary_trends, load_trends
 from monitor.web.pages.inputs import parameter, read_body
 from monitor.web.pages.site import Site, redirect
 
 _WORST_ANSWERS = 10
 _LATEST_INCIDENTS = 100
-_HOURLY_SIGNALS = ("satisfaction", LATENCY)
 _QUEUE_FILTERS = {
     "answer_relevancy": {"order": "relevancy"},
     "refusal_rate": {"outcome": "refusal"},
@@ -103,17 +102,17 @@ def _load_series(
     since = onset - max(2 * lasted, 15 * MINUTE)
     until = min(now, onset + lasted + max(lasted / 2, 5 * MINUTE))
     whole = load_trends(connection, service, since, until, now).series
-    if any(signal in _HOURLY_SIGNALS for signal in incident.alarms):
+    if by_hour := [name for name in incident.alarms if name in whole and whole[name].width >= HOUR]:
         longer = load_trends(connection, service, min(since, onset - DAY), until, now).series
-        whole |= {name: longer[name] for name in _HOURLY_SIGNALS if name in longer}
+        whole |= {name: longer[name] for name in by_hour}
     found: dict[str, tuple[str | None, Series]] = {name: (None, whole[name]) for name in whole}
     segments = {
         signal: f"{alarm.suspect.label}={alarm.suspect.value}"
         for signal, alarm in incident.alarms.items()
-        if alarm.cause == "segment" and alarm.suspect
+        if alarm.cause == "segment" and alarm.suspect and alarm.suspect.share_after < 0.8
     }
     # A small canary barely moves its service's mean.
     for segment in set(segments.values()):
-        own = load_segment_trends(connection, service, segment, since, until).series
+        own = load_canary_trends(connection, service, segment, (since, onset, until)).series
         found |= {name: (segment, own[name]) for name in own if segments.get(name) == segment}
     return found

@@ -1,14 +1,11 @@
 """Reading queries, forms and JSON bodies, with a clear error for what is wrong in them."""
 
-import contextlib
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from aiohttp import web
 
-from monitor.durations import parse_duration
 from monitor.errors import UserError
-from monitor.events.fields import read_timestamp
 from monitor.events.limits import MAX_TEXT_CHARACTERS
 from monitor.events.parsing import clean, parse_json
 from monitor.events.rejects import BadEventError
@@ -30,15 +27,6 @@ def choice(request: web.Request, name: str, options: Collection[str]) -> Any:
     if value is not None and value not in options:
         raise UserError(f"`{name}` must be one of {', '.join(options)}.")
     return value
-
-
-def read_moment(text: str, name: str, now: float) -> float:
-    with contextlib.suppress(BadEventError):
-        if moment := read_timestamp(text, now):
-            return moment
-    with contextlib.suppress(ValueError):
-        return max(0.0, now - parse_duration(text))
-    raise UserError(f"`{name}` must be an age such as 7d, or a time such as 2026-11-30T09:00Z.")
 
 
 async def read_body(request: web.Request) -> dict[str, Any]:

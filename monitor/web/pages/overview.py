@@ -8,8 +8,9 @@ from aiohttp import web
 from monitor.drift.signals import SIGNAL_NAMES
 from monitor.drift.views import service_view
 from monitor.store.overview import Overview, ServiceState, load_overview, service_states
+from monitor.web.moments import read_moment
 from monitor.web.pages.audits import audit_view
-from monitor.web.pages.inputs import parameter, read_moment
+from monitor.web.pages.inputs import parameter
 from monitor.web.pages.site import Site, dated
 
 _DEFAULT_RANGE = "24h"

@@ -13,7 +13,8 @@ from monitor.drift.observations import segments_of
 from monitor.errors import UserError
 from monitor.store.review_queue import MOST_EXAMINED, Cursor, Filter, Order, Page, browse
 from monitor.store.traffic import known_services
-from monitor.web.pages.inputs import choice, parameter, read_moment
+from monitor.web.moments import read_moment
+from monitor.web.pages.inputs import choice, parameter
 from monitor.web.pages.site import Site, dated
 from monitor.web.rendering import link
 from monitor.web.wording import title_of

@@ -1,0 +1,56 @@
+"""`rag-monitor report`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ConfigOption, StoreOption
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "markdown"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(report)
+
+
+def report(
+    since: Annotated[
+        str, typer.Option(metavar="AGE|TIME", help="The start of the period.")
+    ] = "30d",
+    service: Annotated[str | None, typer.Option(help="Only this service.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: standard output.")
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", help="Default: html for an --output in .html, else markdown."),
+    ] = None,
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Write one page on a period: trends, incidents, releases, and the topics that fail most."""
+    import time
+
+    from monitor.cli.store_reading import open_output, open_store
+    from monitor.store.overview import service_states
+    from monitor.store.period_report import load_service_report
+    from monitor.web.moments import read_moment
+    from monitor.web.rendering import render_report
+
+    now = time.time()
+    start = read_moment(since, "--since", now)
+    is_html = form == Format.HTML if form else bool(output and ".htm" in output.suffix.lower())
+    with open_store(config, store, service) as (database, settings):
+        labels = settings.drift_release_labels
+        reports = [
+            database.read_now(load_service_report, state, labels, start, now)
+            for state in database.read_now(service_states)
+            if service in (None, state.service)
+        ]
+    with open_output(output) as file:
+        file.write(render_report(reports, is_html, settings.external_url, start, now).encode())
