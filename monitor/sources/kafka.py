@@ -19,9 +19,7 @@ from monitor.sources.kafka_clients import client_options, stop_client
 from monitor.sources.kafka_failures import explain_failure
 from monitor.sources.kafka_offsets import Offsets
 from monitor.sources.kafka_settings import KafkaSettings
-from monitor.sources.trace_joiner import TraceJoiner
 from monitor.store.database import StoreUnavailableError
-from monitor.store.span_settings import SpanSettings
 
 log = structlog.get_logger(__name__)
 
@@ -34,15 +32,10 @@ _STALL_SECONDS = 90.0
 
 
 class KafkaSource:
-    def __init__(
-        self, runtime: Runtime, settings: KafkaSettings, handler: BatchHandler | None = None
-    ) -> None:
-        client_options(settings)  # Settings that cannot work stop the start.
+    def __init__(self, runtime: Runtime, settings: KafkaSettings, handler: BatchHandler) -> None:
         self._runtime = runtime
         self._settings = settings
-        self._handler = handler or BatchHandler(
-            runtime, TraceJoiner(runtime, SpanSettings()), (), None
-        )
+        self._handler = handler
         self._stopping = asyncio.Event()
         self._has_batch = False  # Whether records are on their way to the store.
         self._last_progress = time.monotonic()

@@ -69,6 +69,9 @@ async def _ask(
         async with asyncio.timeout(_SECONDS):
             connection = await create_conn(host, port, **options)
             metadata = await connection.send(MetadataRequest([]))
+        # aiokafka takes the refusal of a token for success, and the broker then tells it nothing.
+        if not metadata.brokers and "sasl_oauth_token_provider" in options:
+            return _refused("OAUTHBEARER")
         return [(broker[1], broker[2]) for broker in metadata.brokers]
     except _FAILURES as error:
         if cause := _named_cause(settings, error):
@@ -115,9 +118,7 @@ def _refused(mechanism: str | None) -> str:
 
 async def _cause_of_silence(settings: KafkaSettings, host: str, port: int, is_greeted: bool) -> str:
     protocol = security_protocol(settings)
-    if is_greeted:
-        # A broker hangs up on a client that has not logged in. aiokafka takes the refusal of a
-        # token for success.
+    if is_greeted:  # A broker hangs up on a client that has not logged in.
         if protocol.startswith("SASL"):
             return _refused(sasl_mechanism(settings))
         wanted = "SASL_SSL" if protocol == "SSL" else "SASL_PLAINTEXT"

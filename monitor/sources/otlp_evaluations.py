@@ -29,7 +29,7 @@ class EvaluationEvents:
         # Events are log records in OTLP.
         base = (settings.evaluation_events_url or "").rstrip("/")
         self._url = base.removesuffix("/v1/logs").removesuffix("/v1/traces") + "/v1/logs"
-        self._headers = {**_read_headers(settings), "Content-Type": "application/x-protobuf"}
+        self._headers = {**read_headers(settings), "Content-Type": "application/x-protobuf"}
         self._clock = clock
         self._session: aiohttp.ClientSession | None = None
 
@@ -57,7 +57,7 @@ class EvaluationEvents:
             await self._session.close()
 
 
-def _read_headers(settings: SourceSettings) -> dict[str, str]:
+def read_headers(settings: SourceSettings) -> dict[str, str]:
     """The form of OTEL_EXPORTER_OTLP_HEADERS, so that its value can be used as it is."""
     secret = settings.evaluation_events_headers
     pairs = [pair.partition("=") for pair in secret.get_secret_value().split(",")] if secret else []

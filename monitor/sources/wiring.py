@@ -10,24 +10,27 @@ from monitor.sources.kafka import KafkaSource
 from monitor.sources.kafka_batches import BatchHandler
 from monitor.sources.kafka_clients import client_options
 from monitor.sources.kafka_outputs import DeadLetters, ScoresTopic
-from monitor.sources.kafka_settings import KafkaSettings
-from monitor.sources.otlp_evaluations import EvaluationEvents
+from monitor.sources.otlp_evaluations import EvaluationEvents, read_headers
 from monitor.sources.outputs import Destination, ScoreOutput
 from monitor.sources.settings import SourceSettings
 from monitor.sources.trace_joiner import TraceJoiner
 
 
-def check_topics_have_brokers(settings: KafkaSettings) -> None:
+def check_settings(settings: SourceSettings) -> None:
+    """Raises `UserError` for settings that cannot work."""
     for name in ("trace_topic", "dead_letter_topic", "scores_topic"):
         if getattr(settings, name) and not settings.kafka:
             raise UserError(f"`{name}` is set, but no broker is. Add --kafka HOST:PORT.")
+    if settings.kafka:
+        client_options(settings)
+    read_headers(settings)
 
 
 class Sources:
     """Raises `UserError` for settings that cannot work. Nothing connects yet."""
 
     def __init__(self, runtime: Runtime, settings: SourceSettings) -> None:
-        check_topics_have_brokers(settings)
+        check_settings(settings)
         self._runtime = runtime
         self._written = Counter(
             "rag_output_records",
@@ -64,7 +67,6 @@ class Sources:
     def _destinations(self, settings: SourceSettings) -> list[Destination]:
         destinations: list[Destination] = []
         if settings.role != "ingest" and settings.scores_topic:
-            client_options(settings)
             destinations.append(ScoresTopic(settings))
         if settings.role != "ingest" and settings.evaluation_events_url:
             destinations.append(EvaluationEvents(settings, self._runtime.clock))

@@ -1,12 +1,17 @@
 import asyncio
 import json
+import time
 import uuid
+
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 from monitor.store.database import StoreUnavailableError
 from tests.servers.process import wait_for
 from tests.support.events import exchange, request, response, vote
 from tests.support.fixtures import metric_reaches
+from tests.support.scrape import Scrape
 from tests.support.service import ServiceProcess, run_command
+from tests.support.spans import rag_trace, to_json, to_protobuf
 
 
 def _encoded(*events):
@@ -86,3 +91,115 @@ def test_a_missing_topic_is_named_once_and_replays_into_it_count_once(apache_kaf
     assert scrape.total("rag_events_total") == 300
     assert apache_kafka.committed(topic, topic) == 600
     assert [entry["level"] for entry in service.log_entries()].count("error") == 1
+
+
+def _read(kafka, topic, count):
+    consumer = Consumer(kafka.client_settings() | {"group.id": "reader"})
+    try:
+        consumer.assign([TopicPartition(topic, 0, 0)])
+        return consumer.consume(count, 60)
+    finally:
+        consumer.close()
+
+
+async def test_every_codec_is_read_and_an_aborted_transaction_never(apache_kafka, new_service):
+    topic = apache_kafka.create_topic()
+    for codec in ("gzip", "snappy", "lz4", "zstd"):
+        producer = Producer(apache_kafka.client_settings() | {"compression.type": codec})
+        producer.produce(topic, *_encoded(exchange(codec, answer="Squeeze me. " * 200)))
+        assert producer.flush(60) == 0
+    producer = Producer(apache_kafka.client_settings() | {"transactional.id": topic})
+    producer.init_transactions(60)
+    for name in ("aborted", "committed", "aborted"):
+        producer.begin_transaction()
+        producer.produce(topic, *_encoded(exchange(service=name)))
+        producer.flush(60)
+        (producer.abort_transaction if name == "aborted" else producer.commit_transaction)(60)
+
+    service, _ = await new_service(
+        kafka=apache_kafka.address, topic=[topic], group=topic, role="ingest"
+    )
+    await _committed(apache_kafka, topic, 10)  # Past the last marker, so that no lag is left.
+    scrape = await metric_reaches(service, "rag_kafka_up", 1)
+    assert scrape.total("rag_events_total", service="shop") == 4
+    assert scrape.total("rag_events_total", service="committed") == 1
+    assert scrape.total("rag_events_total") == 5
+
+
+async def test_dead_letters_and_scores_are_written_without_private_text(apache_kafka, new_service):
+    kafka = apache_kafka
+    topic, scores = kafka.create_topic(), kafka.create_topic()
+    dead = kafka.create_topic(config={"max.message.bytes": "20000"})
+    kafka.produce(topic, [b"\xff oops", b"ann@example.com", b"x" * 30_000, *_encoded(exchange())])
+    await new_service(
+        kafka=kafka.address, topic=[topic], group=topic, dead_letter_topic=dead, scores_topic=scores
+    )
+    await _committed(kafka, topic, 4)
+
+    letters = {
+        dict(letter.headers())["rag-monitor-offset"]: (letter.value(), dict(letter.headers()))
+        for letter in _read(kafka, dead, 3)
+    }
+    assert letters[b"0"][0] == b"\xff oops"
+    assert letters[b"0"][1]["rag-monitor-reason"] == b"not_utf8"
+    assert letters[b"1"][0].startswith(b"[EMAIL_")
+    states = [letters[offset][1]["rag-monitor-value"] for offset in (b"0", b"1", b"2")]
+    assert states == [b"original", b"redacted", b"omitted"]
+    (message,) = await asyncio.to_thread(_read, kafka, scores, 1)
+    score = json.loads(message.value())
+    assert (message.key(), score["outcome"], score["faithfulness"]) == (b"shop/r-1", "scored", 1)
+    assert b"kettle" not in message.value()
+
+
+async def test_without_keep_text_a_dead_letter_only_points_to_its_record(apache_kafka, new_service):
+    topic, dead = apache_kafka.create_topic(), apache_kafka.create_topic()
+    apache_kafka.produce(topic, [b"private"], key=b"ann")
+    settings = {"topic": [topic], "group": topic, "dead_letter_topic": dead, "role": "ingest"}
+    await new_service(kafka=apache_kafka.address, keep_text=False, **settings)
+    (letter,) = await asyncio.to_thread(_read, apache_kafka, dead, 1)
+    assert (letter.key(), letter.value()) == (None, b"")
+    assert dict(letter.headers())["rag-monitor-topic"] == topic.encode()
+
+
+async def test_a_missing_dead_letter_topic_does_not_block_the_partition(apache_kafka, new_service):
+    topic = apache_kafka.create_topic()
+    apache_kafka.produce(topic, [b"oops", *_encoded(exchange())])
+    settings = {"topic": [topic], "group": topic, "dead_letter_topic": "typo", "role": "ingest"}
+    service, _ = await new_service(kafka=apache_kafka.address, **settings)
+    await _committed(apache_kafka, topic, 2)
+    await metric_reaches(service, "rag_output_records_total", 1, result="dropped")
+
+
+async def test_a_trace_spread_over_partitions_and_encodings_is_one_request(kafka, new_service):
+    topic = kafka.create_topic(partitions=2)
+    retriever, call, root = rag_trace()
+    kafka.produce(topic, [to_json([root], time.time()), b"\xff not OTLP"], partition=0)
+    kafka.produce(topic, [to_protobuf([call, retriever], time.time())] * 2, partition=1)
+    service, _ = await new_service(
+        kafka=kafka.address, trace_topic=[topic], group=topic, trace_grace=2
+    )
+    await _committed(kafka, topic, 4)
+    await metric_reaches(service, "rag_kafka_up", 1)
+    scrape = await metric_reaches(service, "rag_evaluations_total", 1, outcome="scored")
+    assert scrape.total("rag_requests_total") == 1
+    assert scrape.total("rag_events_rejected_total", reason="unsupported_format") == 1
+
+
+async def test_only_the_replica_that_holds_a_partition_reports_its_lag(apache_kafka, new_service):
+    topic = apache_kafka.create_topic()
+    settings = {"kafka": apache_kafka.address, "topic": [topic], "group": topic, "role": "ingest"}
+    replicas = []
+
+    def lag_series():
+        scrapes = [Scrape.of(replica.runtime.registry) for replica in replicas]
+        return sum(len(scrape.matching("rag_kafka_consumer_lag")) for scrape in scrapes)
+
+    for _ in range(2):
+        replicas.append((await new_service(**settings))[0])
+        await metric_reaches(replicas[-1], "rag_kafka_up", 1)
+        await asyncio.to_thread(wait_for, lag_series, "the lag")
+        assert lag_series() == 1
+
+    for replica in replicas:
+        await replica.__aexit__(None, None, None)
+    assert lag_series() == 0

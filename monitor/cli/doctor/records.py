@@ -1,0 +1,205 @@
+"""Showing how the latest records of a topic would be read, by the code that would read them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from statistics import median
+from typing import Any
+
+from pydantic import SecretStr
+
+from monitor.cli.doctor.contexts import check_contexts
+from monitor.cli.doctor.report import Report, count
+from monitor.durations import format_time
+from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.schema import Content, Event, Exchange
+from monitor.events.traces.assembly import Result, Trace
+from monitor.events.traces.decoding import decode_spans
+from monitor.events.traces.spans import REQUEST_KINDS, Span
+from monitor.pipeline.runtime import Runtime
+from monitor.scoring.loading import load_scorer
+from monitor.settings import Settings
+from monitor.sources.kafka_envelopes import parse_value
+from monitor.sources.kafka_records import decode_records, is_json_export, position_of
+
+_SHOWN_CHARACTERS = 76
+_SHOWN_CONTEXTS = 3
+_SHOWN_FIELDS = 15
+_FASTEST_LIKELY_MS = 30
+_TRACE_FAULTS = {
+    Result.NO_ANSWER_TEXT: (
+        "have no text of an answer",
+        "Turn on content capture in the instrumentation (docs/otlp.md).",
+    ),
+    Result.NO_DOCUMENT_TEXT: (
+        "have documents that are only ids, hidden or cut off",
+        "Record each document's `content`, and raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.",
+    ),
+}
+
+
+class RecordCheck:
+    def __init__(self, report: Report, settings: Settings, show: int) -> None:
+        self._report = report
+        self._settings = settings
+        self._show = show
+        # Its store is never opened, and must not be in the way if it is the thing that is wrong.
+        decoding_only = settings.model_copy(update={"role": "ingest", "store": SecretStr("unused")})
+        runtime = Runtime.create(decoding_only, partial(load_scorer, settings))
+        self._ingest, self._now = runtime.ingest, runtime.clock()
+
+    def check(self, records: Sequence[Any], holds_traces: bool) -> None:
+        if not records:
+            self._report.warn(
+                "It has no committed records.", "Check that the application writes here."
+            )
+            return
+        if holds_traces:
+            events, rejects = self._read_traces(records)
+        else:
+            events, rejects = decode_records(records, self._ingest, self._now)
+        kinds = Counter(event.type for event in events)
+        if events:
+            read = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
+            services = ", ".join(sorted({event.service for event in events})[:_SHOWN_FIELDS])
+            self._report.ok(f"{count(len(records), 'record')} read as {read}; service {services}.")
+        for event in events[max(0, len(events) - self._show) :]:
+            self._print(event)
+        self._check_rejects(records, rejects, is_fatal=len(rejects) > len(events))
+        exchanges = [event for event in events if isinstance(event, Exchange) and not event.failed]
+        if exchanges:
+            self._check_fields(exchanges, {position_of(record) for record in records})
+            check_contexts(self._report, [exchange.content for exchange in exchanges])
+
+    def _read_traces(self, records: Sequence[Any]) -> tuple[list[Event], list[Reject]]:
+        traces: dict[str, dict[str, Span]] = defaultdict(dict)
+        rejects, horizon = [], self._settings.redelivery_horizon
+        for record in records:
+            position, value = position_of(record), record.value or b""
+            try:
+                decoded = decode_spans(value, is_json_export(value), position, self._now, horizon)
+            except BadEventError as error:
+                rejects.append(Reject(position, error.reason, str(error)))
+                continue
+            rejects += decoded.rejects
+            for span in decoded.spans:
+                traces[span.trace_id][span.span_id] = span
+        assembled = [
+            Trace(spans.values()).to_exchange()
+            for spans in traces.values()
+            if any(span.kind in REQUEST_KINDS for span in spans.values())
+        ]
+        if not assembled:
+            self._report.warn(
+                "No trace among them has a retrieval or an LLM call.",
+                "Instrument with OpenInference or the GenAI conventions, or raise --records.",
+            )
+        results = Counter(result for _, result in assembled)
+        for result, (fault, fix) in _TRACE_FAULTS.items():
+            if results[result] > len(assembled) / 4:
+                share = f"{results[result]} of {count(len(assembled), 'trace')}"
+                self._report.warn(f"{share} {fault}. They give latency, but no score.", fix)
+        return [exchange for exchange, _ in assembled], rejects
+
+    def _check_rejects(self, records: Sequence[Any], rejects: list[Reject], is_fatal: bool) -> None:
+        by_cause: dict[tuple[Reason, str], list[Reject]] = defaultdict(list)
+        for reject in rejects:
+            by_cause[reject.reason, reject.cause].append(reject)
+        commonest = sorted(by_cause.items(), key=lambda item: -len(item[1]))[:5]
+        by_position = {position_of(record): record for record in records}
+        for (reason, cause), group in commonest:
+            say = self._report.fail if is_fatal else self._report.warn
+            say(f"{len(group)} of {len(records)} would be rejected as {reason}: {cause}")
+            position = group[-1].position
+            self._report.detail(
+                f"The last is at topic:partition:offset {position.partition('@')[0]}."
+            )
+            if reason == Reason.WRONG_SHAPE and position in by_position:
+                with suppress(BadEventError):
+                    paths = _paths(parse_value(by_position[position], self._ingest.decoder))
+                    self._report.detail(
+                        f"Its fields: {self._redact(', '.join(paths[:_SHOWN_FIELDS]))}"
+                    )
+
+    def _check_fields(self, exchanges: Sequence[Exchange], positions: set[str]) -> None:
+        whole = [event for event in exchanges if event.type == "exchange"]
+        answers = [event for event in exchanges if event.type != "request"]
+        lacks = (
+            (whole, lambda e: e.id in positions, "id", "feedback cannot name them"),
+            (whole, lambda e: not e.content.query, "query", "relevancy cannot be scored"),
+            (
+                answers,
+                lambda e: e.content.answer is None and not e.span_id,
+                "answer",
+                "nothing is scored",
+            ),
+            (whole, lambda e: "total" not in e.latency_ms, "latency_ms", "they are not timed"),
+            (whole, lambda e: not e.labels, "labels", "a page cannot name the release at fault"),
+        )
+        for group, is_without, field, effect in lacks:
+            if (number := sum(map(is_without, group))) > len(group) / 2:
+                self._report.warn(
+                    f"{number} of {len(group)} have no `{field}`, so {effect}.",
+                    "Send it, or point `mapping` at it.",
+                )
+        totals = [event.latency_ms["total"] for event in exchanges if "total" in event.latency_ms]
+        if totals and median(totals) < _FASTEST_LIKELY_MS:
+            self._report.warn(
+                f"The median latency is {median(totals):g} ms, which looks like seconds.",
+                "If it is, map your field to `latency_s`.",
+            )
+        newest = max(event.timestamp for event in exchanges)
+        if newest < self._now - self._settings.backfill_after:
+            self._report.warn(
+                f"The newest is from {format_time(newest)}. That is backfill, which never pages.",
+                "Check that the application still writes here, and its timestamps' time zone.",
+            )
+
+    def _print(self, event: Event) -> None:
+        detail = self._report.detail
+        detail(f"{event.type} {event.service}/{event.id} at {format_time(event.timestamp)}")
+        if not isinstance(event, Exchange):
+            detail(f"  rating    {event.rating}")
+            return
+        content: Content = event.content
+        detail(f"  query     {self._excerpt(content.query)}")
+        answer = "(the request failed)" if event.failed else self._excerpt(content.answer)
+        detail(f"  answer    {answer}")
+        for number, context in enumerate(content.contexts[:_SHOWN_CONTEXTS], 1):
+            detail(f"  context {number} {self._excerpt(context.text)}")
+        if len(content.contexts) > _SHOWN_CONTEXTS:
+            detail(f"            and {len(content.contexts) - _SHOWN_CONTEXTS} more")
+        if event.latency_ms:
+            detail(
+                "  latency   " + ", ".join(f"{k} {ms:,g} ms" for k, ms in event.latency_ms.items())
+            )
+        if event.labels:
+            detail("  labels    " + ", ".join(f"{k}={value}" for k, value in event.labels.items()))
+
+    def _excerpt(self, text: str | None) -> str:
+        if not text:
+            return "(none)" if text is None else "(empty)"
+        length = f"({count(len(text), 'character')})"
+        if not self._settings.keep_text:
+            return length
+        shown = self._redact(text)
+        return (
+            f'"{shown}"'
+            if len(shown) <= _SHOWN_CHARACTERS
+            else f'"{shown[:_SHOWN_CHARACTERS]}" {length}'
+        )
+
+    def _redact(self, text: str) -> str:
+        return self._ingest.redactor.redact(text, "doctor")
+
+
+def _paths(value: Any, prefix: str = "", depth: int = 3) -> list[str]:
+    """A record's fields, as `mapping` would name them."""
+    if not (isinstance(value, dict) and value and depth):
+        return [prefix.removesuffix(".") or "none"]
+    return [
+        path
+        for key, item in value.items()
+        for path in _paths(item, f"{prefix}{key[:40]}.", depth - 1)
+    ]

@@ -1,0 +1,76 @@
+"""Looking at a store without changing, migrating or creating it."""
+
+import sqlite3
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic.script import ScriptDirectory
+
+from monitor.events.schema import Content
+from monitor.store import migrations, queue
+from monitor.store.database import Database, StoreUnavailableError
+from monitor.store.dialects import is_sqlite
+from monitor.store.rejects import KEPT_REJECTS, latest_rejects
+from monitor.store.size import data_size
+from monitor.store.tables import evaluations
+from monitor.store.texts import load_texts
+
+_CAN_WRITE = (
+    "SELECT NOT pg_is_in_recovery() AND current_setting('default_transaction_read_only') = 'off' "
+    "AND coalesce(has_table_privilege(to_regclass('exchanges'), 'INSERT'), "
+    "has_schema_privilege(current_schema(), 'CREATE'), false)"
+)
+
+
+@dataclass
+class Inspection:
+    """What follows `can_write` is filled in only where the schema is the present one."""
+
+    schema: str | None  # None where rag-monitor has never run.
+    known_schemas: list[str]  # Newest first.
+    can_write: bool
+    size: int = 0
+    backlog: int = 0
+    rejects: list[dict[str, Any]] = field(default_factory=list)
+    contents: list[Content] = field(default_factory=list)
+
+
+def inspect_store(database: Database, answers: int) -> Inspection:
+    """Raises `StoreUnavailableError`."""
+    engine = _read_only_sqlite(Path(database.name)) if database.is_sqlite else database.engine
+    try:
+        with engine.connect() as connection:
+            return _inspect(connection, answers)
+    except sa.exc.DBAPIError as error:
+        reason = " ".join(str(error.orig).partition("\n")[0].split())
+        raise StoreUnavailableError(f"Cannot use the store {database.name}: {reason}") from None
+    finally:
+        engine.dispose()
+
+
+def _read_only_sqlite(path: Path) -> sa.Engine:
+    # With no log beside it nothing has it open, and a mere reader would leave a log behind.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    uri = f"{path.resolve().as_uri()}?{mode}"
+    return sa.create_engine("sqlite://", creator=lambda: sqlite3.connect(uri, uri=True))
+
+
+def _inspect(connection: sa.Connection, answers: int) -> Inspection:
+    scripts = ScriptDirectory(str(Path(migrations.__file__).parent))
+    known = [script.revision for script in scripts.walk_revisions()]
+    schema = None
+    if sa.inspect(connection).has_table(migrations.VERSION_TABLE):
+        schema = connection.scalar(sa.text(f"SELECT version_num FROM {migrations.VERSION_TABLE}"))
+    can_write = is_sqlite(connection) or bool(connection.scalar(sa.text(_CAN_WRITE)))
+    found = Inspection(schema, known, can_write)
+    if schema == known[0]:
+        found.size = data_size(connection)
+        found.backlog = sum(queue.backlog(connection).values())
+        found.rejects = latest_rejects(connection, KEPT_REJECTS)
+        latest = sa.select(evaluations.c.service, evaluations.c.event_id)
+        rows = connection.execute(latest.order_by(evaluations.c.id.desc()).limit(answers))
+        keys = {(row.service, row.event_id) for row in rows}
+        found.contents = list(load_texts(connection, keys).values())
+    return found
