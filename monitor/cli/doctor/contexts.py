@@ -18,7 +18,7 @@ _FIX = "Send each context's whole text, as the model saw it."
 
 def check_contexts(report: Report, contents: Sequence[Content]) -> None:
     answered = [content for content in contents if content.answer is not None]
-    texts = [[context.text.strip() for context in content.contexts] for content in answered]
+    texts = [[context.text for context in content.contexts] for content in answered]
     retrieved = [own for own in texts if own]
     of_all = f"of {count(len(answered), 'answer')}"
     if len(retrieved) < len(answered) / 2:
@@ -35,7 +35,7 @@ def check_contexts(report: Report, contents: Sequence[Content]) -> None:
         )
     passages = {text for own in retrieved for text in own if not _is_reference(text)}
     of_passages = f"of {count(len(passages), 'different context')}"
-    marked = sum(bool(_CUT_MARK.search(text[-20:])) for text in passages)
+    marked = sum(bool(_CUT_MARK.search(text.rstrip()[-20:])) for text in passages)
     cap, capped = _cap(passages)
     if marked > _SHARE * len(passages):
         report.warn(
@@ -53,13 +53,14 @@ def check_contexts(report: Report, contents: Sequence[Content]) -> None:
 
 def _is_reference(text: str) -> bool:
     # A short record in JSON is one token too.
-    return bool(_REFERENCE.fullmatch(text)) and not text.startswith(("{", "["))
+    return bool(_REFERENCE.fullmatch(text.strip())) and not text.startswith(("{", "["))
 
 
 def _cap(passages: set[str]) -> tuple[int, int]:
     """The length at which texts seem to be cut, and how many are."""
     longest = max(map(len, passages), default=0)
-    # A text that was cut just after a space is one shorter here.
-    cut = sum(len(text) >= longest - 1 and not text.endswith(_SENTENCE_ENDS) for text in passages)
+    # One shorter too, since a text that was cut after a space may have been trimmed.
+    longest_ones = [text.rstrip() for text in passages if len(text) >= longest - 1]
+    cut = sum(not text.endswith(_SENTENCE_ENDS) for text in longest_ones)
     is_round = longest % 50 == 0 or longest % 64 == 0
     return longest, cut if longest >= _SHORTEST_CAP and (is_round or cut >= _EQUAL_LENGTHS) else 0
