@@ -23,13 +23,13 @@ METRICS = gated_metrics([], SETTINGS)
 def run_service(generator, ease, fault_rate, noise):
     """Each row's values of every gated metric. Refusals lack those that need claims."""
     rows = len(ease)
+    settled = np.random.default_rng(int(ease[0] * 1e12))  # The same in both runs of a golden set.
 
     def happens(chance):
         """`noise` is the share of draws that are new in each run; the others never change."""
-        settled = np.random.default_rng([next(draws), int(ease[0] * 1e9)]).random(rows)
-        return np.where(generator.random(rows) < noise, generator.random(rows), settled) < chance
+        is_new, new = generator.random((2, rows))
+        return np.where(is_new < noise, new, settled.random(rows)) < chance
 
-    draws = iter(range(10**6))
     found = happens(ease) & (generator.random(rows) >= fault_rate)
     rank = 1 + sum(happens(1 - ease) for _ in range(4))
     answered = found | happens(0.5)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from monitor.errors import UserError
+
 if TYPE_CHECKING:
     from monitor.settings import Settings
 
@@ -112,8 +114,13 @@ def evaluation_settings(
 
     base = load_settings(config, score_cache_size=0 if no_cache else None, **flags)
     added = {}
-    for name, pairs in (("thresholds", thresholds), ("target_mapping", target_map)):
-        if pairs:
-            given = load_settings(None, {}, **{name: ",".join(pairs)})
-            added[name] = getattr(base, name) | getattr(given, name)
+    for name, flag, pairs in (
+        ("thresholds", "threshold", thresholds),
+        ("target_mapping", "target-map", target_map),
+    ):
+        try:
+            given = load_settings(None, {}, **{name: ",".join(pairs or ())})
+        except UserError as error:
+            raise UserError(str(error).replace(name.replace("_", "-"), flag, 1)) from None
+        added[name] = getattr(base, name) | getattr(given, name)
     return base.model_copy(update=added)

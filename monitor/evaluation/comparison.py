@@ -60,6 +60,11 @@ def compare(runs: Sequence[Run], wanted: Sequence[Metric] = ()) -> Comparison:
         else:
             standings.append(_standing(metric, runs, rows))
     notes = list(pairing.notes)
+    if thin := [one.metric.name for one in standings if _is_thin(one, table)]:
+        notes.append(
+            f"Compared on few rows, since some run has no value for most: {listed(thin, 8)}. "
+            "A refusal has no faithfulness, for example."
+        )
     if lacking:
         notes.append(f"Left out, since no row has them in every run: {listed(lacking, 8)}.")
     if unlike:
@@ -70,6 +75,10 @@ def compare(runs: Sequence[Run], wanted: Sequence[Metric] = ()) -> Comparison:
     ):
         raise UserError(" ".join(["These runs have no metric to compare.", *notes]))
     return Comparison([run.source for run in runs], len(table), standings, notes)
+
+
+def _is_thin(standing: Standing, table: list[list[dict[str, float]]]) -> bool:
+    return 2 * standing.n < sum(any(standing.metric.name in v for v in row) for row in table)
 
 
 def _standing(metric: Metric, runs: Sequence[Run], rows: list[list[float]]) -> Standing:

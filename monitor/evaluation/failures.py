@@ -52,6 +52,7 @@ class _Signs:
     def __init__(self, result: RowResult, thresholds: Mapping[str, float], level: int) -> None:
         self._result, self._row, self._values = result, result.row, result.values
         self._thresholds = thresholds
+        self._texts = [context.text.strip() for context in self._row.content.contexts]
         grades = self._row.relevant_ids or {}
         self._relevant = {name for name, grade in grades.items() if is_relevant(grade, level)}
         self._unfound = self._relevant - set(self._row.retrieved_ids or self._relevant)
@@ -79,9 +80,7 @@ class _Signs:
 
     def _got_nothing_useful(self) -> bool:
         values = self._values
-        if values.get("no_context_rate") or (
-            self._row.has_contexts and not self._row.content.contexts
-        ):
+        if values.get("no_context_rate") or (self._row.has_contexts and not any(self._texts)):
             return True
         if values.get("context_recall"):
             return False
@@ -107,12 +106,14 @@ class _Signs:
         none_known = not (self._relevant or row.reference or row.reference_contexts)
         if none_exists or (none_known and self._result.outcome == Outcome.REFUSAL):
             return MISSING_CONTENT
-        return MISSED_TOP_K
+        # With every relevant document in the top k, their passages must have lacked the facts.
+        is_all_found = bool(self._relevant and row.retrieved_ids) and not self._unfound
+        is_on_top = self._values.get(f"hit_rate@{GATED_CUTOFF}") and any(self._texts)
+        return WRONG_FACTS if is_all_found and is_on_top else MISSED_TOP_K
 
     def _is_cut(self) -> bool:
-        chunks = [context.text for context in self._row.content.contexts]
         return any(
-            wording.is_cut(text[start:end], chunks)
+            wording.is_cut(text[start:end], self._texts)
             for text in (self._row.reference or "", *self._row.reference_contexts)
             for start, end in split_sentences(text)
         )

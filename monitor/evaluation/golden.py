@@ -94,15 +94,17 @@ def repeated_ids(rows: Iterable[GoldenRow]) -> list[str]:
 def with_result(row: GoldenRow, data: Mapping[str, Any]) -> GoldenRow:
     """The row with what the service did in place of what it did before."""
     found = read_content(data)
-    has_contexts = not fields.is_missing(data.get("contexts"))
     retrieved = _read_ids(data.get("retrieved_ids"), "retrieved_ids")
+    # Beside an answer, a null is what the retriever returned.
+    is_null = "contexts" in data and found.answer is not None and not retrieved
+    has_contexts = is_null or not fields.is_missing(data.get("contexts"))
     ids = [context.id for context in found.contexts]
     if retrieved is None and has_contexts and (any(ids) or not ids):
         retrieved = tuple(name or "" for name in ids)
     return replace(
         row,
         content=replace(row.content, answer=found.answer, contexts=found.contexts),
-        has_contexts=has_contexts and (not ids or any(c.text for c in found.contexts)),
+        has_contexts=has_contexts and (not any(ids) or any(c.text for c in found.contexts)),
         retrieved_ids=retrieved,
         candidate_ids=_read_ids(data.get("candidate_ids"), "candidate_ids"),
         labels={**row.labels, **fields.read_labels(data.get("labels"), data.get("model"))},

@@ -110,7 +110,7 @@ def _retrieval(result: RowResult, findings: Findings, scope: Scope) -> None:
     if any(score.claims for score in by_context):
         result.relevant = [bool(_supported(score.claims)) for score in by_context]
     if row.reference and row.has_contexts:
-        if not row.content.contexts:
+        if not any(context.text.strip() for context in row.content.contexts):
             result.relevant = result.relevant or []
             result.set("context_recall", 0)
         for score in findings.get("reference_in_contexts", ()):

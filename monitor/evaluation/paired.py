@@ -14,6 +14,7 @@ Array = NDArray[np.float64]
 # Under 5%, so that the promise holds with room for the error of a finite number of draws.
 SIGNIFICANCE = 0.04
 _DRAWS = 4_999
+_RESAMPLES = 1_000
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -28,9 +29,10 @@ def difference(metric: Metric, before: Sequence[float], after: Sequence[float]) 
     value = summed_up(metric, after) - summed_up(metric, before)
     old, new = np.array(before), np.array(after)
     if metric.quantile is not None:
-        picks = np.random.default_rng(0).integers(len(old), size=(1000, len(old)))
-        drawn = [np.quantile(side[picks], metric.quantile, axis=1) for side in (old, new)]
-        low, high = np.quantile(drawn[1] - drawn[0], [0.025, 0.975])
+        generator, both = np.random.default_rng(0), np.array([old, new])
+        resamples = (generator.choice(both, len(old), axis=1) for _ in range(_RESAMPLES))
+        drawn = np.array([np.quantile(one, metric.quantile, axis=1) for one in resamples])
+        low, high = np.quantile(drawn[:, 1] - drawn[:, 0], [0.025, 0.975])
     else:
         # One more change each way keeps a few lucky rows from looking certain. For 0s and 1s this
         # is the interval of Bonett and Price (2012).
@@ -58,7 +60,8 @@ def p_values(losses: Array) -> list[float]:
     reached = np.ones(len(order))
     step = max(_CELLS_AT_ONCE // max(len(scaled), 1), 1)
     for start in range(0, _DRAWS, step):
-        signs = generator.integers(2, size=(min(step, _DRAWS - start), len(scaled))) * 2.0 - 1
+        shape = (min(step, _DRAWS - start), len(scaled))
+        signs = generator.integers(2, size=shape, dtype=np.bool_) * 2.0 - 1
         largest = np.maximum.accumulate(signs @ scaled[:, order], axis=1)
         reached += (largest >= observed[order] - 1e-9).sum(axis=0)
     adjusted = np.maximum.accumulate(reached[::-1])[::-1] / (_DRAWS + 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,26 +17,34 @@ _LATENCY_SECONDS = 0.25
 Values = dict[str, float]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Change:
     metric: Metric
-    n: int
+    sides: list[list[float]]  # The paired values, before and after.
     before: float
     after: float
-    difference: Estimate
     p_value: float  # Adjusted for all the metrics that were tested.
     is_regression: bool
     worse: list[int]  # The pairs that got worse, the largest loss first.
+
+    @property
+    def n(self) -> int:
+        return len(self.sides[0])
+
+    @cached_property
+    def difference(self) -> Estimate:
+        return difference(self.metric, *self.sides)
 
 
 def find_changes(
     metrics: Sequence[Metric], pairs: Sequence[tuple[Values, Values]], margin: float
 ) -> dict[str, Change]:
     """Of each metric that some pair has both before and after."""
+    shared = [before.keys() & after.keys() for before, after in pairs]
     usable = {
         metric: rows
         for metric in metrics
-        if (rows := [i for i, both in enumerate(pairs) if all(metric.name in v for v in both)])
+        if (rows := [index for index, names in enumerate(shared) if metric.name in names])
     }
     sides = {
         metric: [[pairs[index][side][metric.name] for index in rows] for side in (0, 1)]
@@ -55,10 +64,9 @@ def find_changes(
         is_large = metric.is_worse(new, old) and abs(new - old) >= least - 1e-9
         changes[metric.name] = Change(
             metric,
-            len(usable[metric]),
+            sides[metric],
             old,
             new,
-            difference(metric, *sides[metric]),
             chance,
             is_large and chance <= SIGNIFICANCE,
             [index for index in np.argsort(-loss, kind="stable").tolist() if loss[index] > 0],

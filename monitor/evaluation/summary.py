@@ -1,6 +1,6 @@
 """From rows to a metric's value, interval and status."""
 
-import statistics
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -60,7 +60,8 @@ def summarise(
     corrected = None
     if metric.name == "hallucination_rate" and rates:
         corrected = corrected_rate(estimate.value, len(values), rates)
-    std = statistics.stdev(values) if len(values) > 1 else 0.0
+    mean = math.fsum(values) / len(values)
+    std = math.sqrt(math.fsum((value - mean) ** 2 for value in values) / max(len(values) - 1, 1))
     return Summary(metric, estimate, len(values), std, threshold, corrected)
 
 

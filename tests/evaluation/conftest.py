@@ -1,11 +1,13 @@
 import json
 import sys
+import threading
 from dataclasses import dataclass
 from itertools import count
 
 import pytest
 
 from monitor.cli import app, evaluating
+from tests.evaluation.endpoint import Endpoint
 from tests.evaluation.support import ReferenceScorer
 from tests.support.service import environment
 
@@ -69,3 +71,11 @@ def cli(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(evaluating, "load_scorer", commands.load)
     monkeypatch.setattr("monitor.telemetry.configure_logging", lambda level: None)
     return commands
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()

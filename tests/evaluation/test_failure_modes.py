@@ -22,6 +22,7 @@ CASES = {
     ],
     "wrong_facts": [
         {"contexts": [OTHER, RIGHT]},
+        {"answer": REFUSAL, "contexts": [{"id": "refunds", "text": "Refunds are possible."}]},
         {"contexts": [RIGHT, "Refunds take 30 days."], "answer": "Refunds take 30 days."},
     ],
     "bad_chunk_boundaries": [

@@ -61,7 +61,7 @@ def test_the_strictest_tier_has_the_documented_thresholds():
 @pytest.mark.parametrize("given", ["faithfulness=85", "faithfulness=high", "nothing=1", "mrr"])
 def test_a_threshold_that_makes_no_sense_is_refused(cli, given):
     result = cli.gate(golden(1), "--threshold", given)
-    assert result.status == 2 and "--threshold" in result.err
+    assert result.status == 2 and "for --threshold:" in result.err
 
 
 @pytest.mark.parametrize(("flagged", "exit_status"), [(10, 0), (25, 1)])
@@ -78,6 +78,12 @@ def test_the_hallucination_threshold_allows_for_false_flags(cli, flagged, exit_s
 def test_a_release_cannot_pass_by_leaving_the_mean(cli, bad, changes):
     result = cli.gate(golden(50, bad, **changes), "--metrics", "faithfulness")
     assert (result.status, findings(result)) == (1, {("unanswered_rate", "threshold")})
+
+
+@pytest.mark.parametrize("contexts", [None, "", [""], [" "]])
+def test_contexts_that_are_empty_in_any_form_block_at_retrieval(cli, contexts):
+    result = cli.gate([good(i, relevant_ids=None) | {"contexts": contexts} for i in range(9)])
+    assert (result.status, result.json["gate"]["stage"]) == (1, "retrieval")
 
 
 @pytest.mark.parametrize("changes", [{"answer": None}, {"contexts": None}])

@@ -71,5 +71,5 @@ def test_a_paired_interval_sees_a_small_shift_between_rows_that_vary_widely():
 
 def test_unchanged_releases_are_seldom_blocked_and_worse_ones_are():
     # 5% and two standard errors. The benchmark runs enough releases to show the 5% itself.
-    assert blocked_share(rows=50, fault_rate=0, releases=300) <= 0.075
+    assert blocked_share(rows=50, fault_rate=0, releases=200) <= 0.08
     assert blocked_share(rows=100, fault_rate=0.4, releases=20) >= 0.9

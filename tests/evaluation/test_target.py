@@ -1,50 +1,13 @@
 import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests.evaluation.support import golden, good
-from tests.servers.process import HOST
 from tests.support.service import ServiceProcess
 
 QUESTIONS = golden(8, 8, answer="A stale answer.", contexts=None)
-
-
-class Endpoint(ThreadingHTTPServer):
-    """Answers by `reply(request)`, which gives JSON, bytes, or a status."""
-
-    def __init__(self):
-        super().__init__((HOST, 0), Handler)
-        self.url = f"http://{HOST}:{self.server_port}/ask"
-        self.reply = lambda request: good(int(request["id"][1:]), latency_ms={"retrieval": 4})
-        self.requests = []
-
-    def handle_error(self, request, address):
-        """A client that has stopped waiting is what one test wants."""
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((request, self.headers))
-        reply = self.server.reply(request)
-        self.send_response(reply if isinstance(reply, int) else 200)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def endpoint():
-    with Endpoint() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_the_endpoints_answers_replace_the_files_and_it_never_sees_the_reference(cli, endpoint):

@@ -60,7 +60,6 @@ def render(report: Report, decision: Decision | None) -> str:
         count=count,
         identity=id,
         marked=_marked,
-        status_of=outline.status_of,
     )
     return page + "\n"
 

@@ -8,7 +8,7 @@ from monitor.evaluation.gate import Decision
 from monitor.evaluation.output import phrases
 from monitor.evaluation.output.phrases import interval, number, one_line
 from monitor.evaluation.report import Report, Segment, count, listed
-from monitor.evaluation.summary import Status, Summary
+from monitor.evaluation.summary import Status
 
 _MOST_ROWS = 10
 _MOST_SEGMENTS = 20
@@ -85,14 +85,6 @@ def conclusion(report: Report, decision: Decision | None) -> Line:
     return Line(phrases.tally(report), worst)
 
 
-def status_of(summary: Summary, decision: Decision | None) -> Status | None:
-    """In a gate a regression fails too, and a waived failure is a warning."""
-    findings = [f for f in decision.findings if f.metric == summary.metric] if decision else []
-    if not findings:
-        return summary.status
-    return "warn" if findings[0].waiver else "fail"
-
-
 def of_comparison(comparison: Comparison) -> Outline:
     rows = []
     firsts = dict.fromkeys(comparison.names, 0)
@@ -111,7 +103,7 @@ def of_comparison(comparison: Comparison) -> Outline:
             if place.rank > 1:
                 gap = place.from_best
                 row += [number(metric, gap.value, True), interval(metric, gap, True)]
-                row.append("behind" if place.is_behind else "too close to tell")
+                row.append("behind" if place.is_behind else "unclear")
             rows.append(row)
     header = ["Metric", "N", "Rank", "Run", "Value", "From best", "95% interval", ""]
     table = Table(header, [row + [""] * (len(header) - len(row)) for row in rows], range(4, 7))
@@ -139,7 +131,7 @@ def _metrics(report: Report, decision: Decision | None) -> Table:
     for name, summary in report.metrics.items():
         metric, change = summary.metric, changes.get(name)
         moved = [number(metric, change.difference.value, True) if change else ""] * bool(changes)
-        judged = [phrases.threshold(summary), *moved, status_of(summary, decision) or ""]
+        judged = [phrases.threshold(summary), *moved, phrases.status_of(summary, decision) or ""]
         label = name + " ↓" * metric.lower_is_better
         if summary.corrected:
             flagged = summary.estimate

@@ -7,7 +7,7 @@ from monitor.evaluation.gate import Decision, Finding, categories_of, rows_behin
 from monitor.evaluation.intervals import Estimate
 from monitor.evaluation.report import Report, count, listed
 from monitor.evaluation.results import Failure, RowResult
-from monitor.evaluation.summary import Summary
+from monitor.evaluation.summary import Status, Summary
 
 # Controls, lone surrogates, non-characters, and the marks that reverse a line's direction.
 _UNSAFE = ("Cc", "Cs", "Cn", "Zl", "Zp")
@@ -55,8 +55,16 @@ def subject(report: Report) -> str:
     return f"{report.source}: {count(len(report.rows), 'row')}, tier {report.settings.tier}{scorer}"
 
 
-def tally(report: Report) -> str:
-    statuses = [summary.status for summary in report.metrics.values()]
+def status_of(summary: Summary, decision: Decision | None) -> Status | None:
+    """In a gate a regression fails too, and a waived failure is a warning."""
+    findings = [f for f in decision.findings if f.metric == summary.metric] if decision else []
+    if not findings:
+        return summary.status
+    return "warn" if findings[0].waiver else "fail"
+
+
+def tally(report: Report, decision: Decision | None = None) -> str:
+    statuses = [status_of(summary, decision) for summary in report.metrics.values()]
     parts = [f"{statuses.count(one)} {one}" for one in ("fail", "warn", "pass") if one in statuses]
     return f"Thresholds: {', '.join(parts)}." if parts else "No threshold applies."
 
@@ -71,7 +79,7 @@ def headline(decision: Decision) -> str:
     compared = f" Compared with {decision.against} on {count(decision.paired_rows, 'row')}."
     return (
         f"Passed{f', with a waiver for {listed(waived)}' if waived else ''}. "
-        f"{tally(decision.report)}{compared if decision.against else ''}"
+        f"{tally(decision.report, decision)}{compared if decision.against else ''}"
     )
 
 
