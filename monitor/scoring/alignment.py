@@ -2,71 +2,81 @@
 
 import itertools
 import math
-
-import numpy as np
+import re
 
 from monitor.scoring import conflicts
+from monitor.scoring.calibration import Features
 from monitor.scoring.evidence import Match
+from monitor.scoring.fields import field_features
 from monitor.scoring.text.quantities import Kind
 
-Features = dict[str, float]
+_ITEM_BEFORE = re.compile(r"(?:[,(]|\b(?:and|or|including|such as|like)) ?(?:\w+[ -])?$")
+_ITEM_AFTER = re.compile(r"(?:[ -]\w+)?(?:[,)]| and | or |$)")
 
 
-def alignment_features(match: Match, asked: frozenset[str]) -> Features:
-    """`asked` holds the question's keys, so that repeating the question can be told apart."""
-    features = _coverage(match, asked) | _word_order(match)
+def alignment_features(match: Match) -> Features:
+    features = _coverage(match) | _word_order(match) | field_features(match)
     fit = 1 - features["outside_best"]
     word_swap, entity_swap = conflicts.substitutions(match)
-    flag, null, value, right = conflicts.field_conflicts(match)
-    return features | {
+    simplicity = 1 / (1 + (len(match.terms) / 8) ** 4)
+    clashes = {
         "negation_flipped": fit * conflicts.negation_flipped(match),
         "opposite_used": fit * conflicts.opposite_used(match),
         "roles_swapped": fit * conflicts.roles_swapped(match),
-        "word_substituted": fit * word_swap,
         "entity_substituted": fit * entity_swap,
         "number_displaced": conflicts.number_displaced(match),
-        "flag_wrong": flag,
-        "null_stated": null,
-        "value_wrong": value,
-        "fields_right": right,
+    }
+    return {
+        **features,
+        **clashes,
+        "word_substituted": fit * word_swap,
+        # In a long sentence of many clauses, an apparent clash is often between two of them.
+        "simplicity": simplicity,
+        "simple_clash": simplicity * max(clashes.values()),
         "negated": float(bool(match.statement.reading.denied)),
         "structured": float(match.passages.field_share > 0.2),
-        "vocabulary": math.log1p(len(match.passages.words)),
+        "vocabulary": math.log1p(min(max(match.vocabulary, 60), 500)) - 5,
     }
 
 
-def _coverage(match: Match, asked: frozenset[str]) -> Features:
+def _coverage(match: Match) -> Features:
     weights = match.weights.copy()
     if match.statement.borrowed:
         weights[[term.key in match.statement.borrowed for term in match.terms]] *= 0.2
     total = float(weights.sum())
     in_evidence = match.closeness[:, match.chosen].max(axis=1)
-    novelty = weights * np.clip((1 - match.nearest) / 0.7, 0, 1)
+    novel = match.novelty
+    text = match.statement.plain
 
-    missing = repeated = run = longest_run = names = numbers = stray_names = stray_numbers = 0.0
+    missing = repeated = listed = run = longest_run = 0.0
+    names = numbers = stray_names = stray_numbers = 0.0
     rows = zip(match.terms, weights.tolist(), match.holders, in_evidence.tolist(), strict=True)
     for term, weight, holders, closeness in rows:
-        run = 0.0 if holders else run + weight
-        longest_run = max(longest_run, run)
-        is_name = term.kind == Kind.NAME and term.key not in match.statement.borrowed
+        is_name = term.kind == Kind.NAME
         is_number = term.kind > Kind.NAME and not term.loose
-        if not holders:
+        if holders:
+            run = 0.0
+            stray_names += is_name and closeness < 1
+            stray_numbers += is_number and closeness < 1
+        elif term.key in match.asked:
+            repeated += weight
+        else:
             missing += weight
-            repeated += weight * (term.key in asked)
-            names += is_name
+            run += weight
+            longest_run = max(longest_run, run)
+            names += is_name * weight
             numbers += is_number
-        elif closeness < 1:
-            stray_names += is_name
-            stray_numbers += is_number
+            if _ITEM_AFTER.match(text, term.end):
+                listed += weight * bool(_ITEM_BEFORE.search(text[: term.start][-40:]))
     return {
         "length": math.log1p(total),
         "missing_share": missing / total,
         "missing": math.log1p(missing),
         "missing_run": math.log1p(longest_run),
-        "missing_but_asked": repeated / total,
-        "novel_share": float(novelty.sum()) / total,
-        "novel": math.log1p(novelty.sum()),
-        "most_novel": float(novelty.max()),
+        "missing_in_list": math.log1p(listed),
+        "only_in_question": repeated / total,
+        "novel_share": float(novel.sum()) / total,
+        "novel": math.log1p(novel.sum()),
         "names_missing": math.log1p(names),
         "numbers_missing": math.log1p(numbers),
         "names_elsewhere": math.log1p(stray_names),

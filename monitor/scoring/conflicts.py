@@ -3,7 +3,6 @@
 from itertools import combinations
 
 from monitor.scoring.evidence import Match
-from monitor.scoring.passages import Fact, Flag
 from monitor.scoring.text.quantities import Kind, Term
 from monitor.scoring.text.terms import stem
 from monitor.scoring.text.vocabulary import OPPOSITES
@@ -14,7 +13,6 @@ for _pair in OPPOSITES:
         for _word in _side:
             _OPPOSITE_KEYS.setdefault(stem(_word), set()).update(map(stem, _other))
 _NEGATIVE_PREFIXES = ("un", "in", "im", "dis", "non", "ir", "il")
-_STATES = frozenset(map(stem, ["available", "offered", "provided", "accepted", "allowed"]))
 
 
 def negation_flipped(match: Match) -> bool:
@@ -111,63 +109,12 @@ def number_displaced(match: Match) -> float:
         fits = around @ match.closeness / around.sum()
         held = max((fits[index] for index in match.holders[row]), default=0.0)
         for index in fits.argsort()[-3:]:
-            if any(_comparable(term, other) for other in facts[index].reading.terms):
+            if any(comparable(term, other) for other in facts[index].reading.terms):
                 worst = max(worst, float(fits[index] - held))
     return worst
 
 
-def _comparable(one: Term, other: Term) -> bool:
+def comparable(one: Term, other: Term) -> bool:
     if one.unit and other.unit:
         return one.unit.dimension == other.unit.dimension or one.key == other.key
     return one.kind == other.kind and not other.loose
-
-
-def field_conflicts(match: Match) -> tuple[float, float, float, float]:
-    """Counts the fields that the claim names: wrong flags, nulls, wrong values, and right ones."""
-    if not match.passages.field_share:
-        return 0.0, 0.0, 0.0, 0.0
-    named = {term.key: term for term in match.terms}
-    for left, right in zip(match.terms, match.terms[1:], strict=False):
-        named.setdefault(stem(left.word + right.word), left)
-    for day in match.statement.reading.days:
-        named.setdefault(day, match.terms[0])
-    fields = [fact for fact in match.passages.facts if fact.label and _names(fact, named)]
-    if any(not fact.subject.isdisjoint(named) for fact in fields):
-        fit = max(len(fact.subject & named.keys()) for fact in fields)
-        fields = [f for f in fields if not f.subject or len(f.subject & named.keys()) == fit]
-
-    verdicts: dict[tuple[str, ...], set[str]] = {}
-    for fact in fields:
-        verdicts.setdefault(fact.label, set()).add(_compare(match, fact, named))
-    # Of several fields with one name, as in a list of records, any one may be meant.
-    found = ["right" if "right" in group else min(group) for group in verdicts.values()]
-    flag, null, value, right_count = (found.count(v) for v in ("flag", "null", "value", "right"))
-    return min(flag, 2), min(null, 2), min(value, 2), min(right_count, 4)
-
-
-def _names(fact: Fact, named: dict[str, Term]) -> bool:
-    hits = sum(key in named for key in fact.label)
-    return hits == len(fact.label) or (2 * hits >= len(fact.label) and fact.label[-1] in named)
-
-
-def _compare(match: Match, fact: Fact, named: dict[str, Term]) -> str:
-    if fact.flag is Flag.NULL:
-        return "null"
-    if fact.flag is not None:
-        term = named[fact.label[-1]]
-        return "flag" if _is_denied(match, term) == (fact.flag is Flag.TRUE) else "right"
-    stated = [t for t in match.terms if not t.loose and any(_comparable(t, v) for v in fact.values)]
-    if not stated:
-        return "unstated"
-    keys = {key for term in stated for key in (term.key, *term.aliases)}
-    agreeing = sum(not keys.isdisjoint((value.key, *value.aliases)) for value in fact.values)
-    return "right" if agreeing >= min(len(fact.values), len(stated)) else "value"
-
-
-def _is_denied(match: Match, term: Term) -> bool:
-    """Negation reaches forward, and in "parking is not available" also back."""
-    if term.negated:
-        return True
-    later = (t for t in match.terms if t.start > term.start and t.clause == term.clause)
-    state = next((other for other in later if other.negated or other.key in _STATES), None)
-    return state is not None and state.negated and state.key in _STATES

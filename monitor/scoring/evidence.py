@@ -1,6 +1,7 @@
 """Matches a claim's terms to the contexts, and picks the few facts that cover it best."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from monitor.scoring.passages import Fact, Passages
 from monitor.scoring.results import Evidence
 from monitor.scoring.text.claims import Statement
 from monitor.scoring.text.quantities import Kind, Term
-from monitor.scoring.text.terms import stem
+from monitor.scoring.text.terms import read, stem
 from monitor.scoring.text.vocabulary import CONNECTIVES, words
 
 _CONNECTIVE_KEYS = frozenset(map(stem, CONNECTIVES))
@@ -28,32 +29,55 @@ class Match:
 
     statement: Statement
     passages: Passages
+    asked: frozenset[str]  # The question's keys. They break ties between facts, and prove nothing.
     terms: list[Term]
+    vectors: Vector
     weights: Vector  # How much each term says.
     holders: list[list[int]]  # The facts that hold each term.
     closeness: Vector  # Terms by facts: 1 where the fact holds the term, less for a related word.
     nearest: Vector  # The cosine to the closest word anywhere.
+    novelty: Vector  # How much each term adds to the contexts and the question.
+    vocabulary: int  # The number of distinct terms in the contexts.
     chosen: list[int]  # The evidence, best first.
 
-    def premise(self) -> str:
+    def nli_pair(self) -> tuple[str, str]:
         texts = (self.passages.facts[index].text for index in sorted(self.chosen))
-        return " ".join(text if text[-1] in '.!?:;"”。' else f"{text}." for text in texts)
+        premise = " ".join(text if text[-1] in '.!?:;"”。' else f"{text}." for text in texts)
+        return premise, f"{self.statement.plain}."
 
     def evidence(self) -> tuple[Evidence, ...]:
         facts, contexts = self.passages.facts, self.passages.context_of
         return tuple(Evidence(contexts[i], facts[i].start, facts[i].end) for i in self.chosen)
 
+    def coverage(self) -> float:
+        covered = self.weights @ self.closeness[:, self.chosen].max(axis=1)
+        return float(covered / self.weights.sum())
 
-class Matcher:
-    def __init__(self, passages: Passages, vectors: WordVectors, topic: frozenset[str]) -> None:
-        """`topic` holds the question's keys. It breaks ties between facts, and proves nothing."""
+    def sources(self) -> set[int]:
+        """The contexts that support the claim: its evidence's, and any that say the same."""
+        fits = self.weights @ self.closeness
+        best = fits[self.chosen[0]]
+        facts = [index for index in self.chosen if fits[index] >= 0.4 * best]
+        facts += np.flatnonzero(fits >= max(0.95 * best, 0.6 * self.weights.sum())).tolist()
+        return {self.passages.context_of[index] for index in facts}
+
+
+def match_claims(
+    statements: Sequence[Statement], passages: Passages, question: str, vectors: WordVectors
+) -> list[Match]:
+    matcher = _Matcher(passages, vectors, frozenset(term.key for term in read(question).terms))
+    return [matcher.match(statement) for statement in statements]
+
+
+class _Matcher:
+    def __init__(self, passages: Passages, vectors: WordVectors, asked: frozenset[str]) -> None:
         self._passages = passages
         self._vectors = vectors
-        self._keys = list(passages.words)
-        self._matrix = vectors.matrix(list(passages.words.values()))
+        self._asked = asked
+        self._index = passages.index(vectors)
         self._prior = np.array(
             [
-                0.01 * len(topic & fact.keys) / max(len(topic), 1) - 1e-4 * len(fact.keys)
+                0.01 * len(asked & fact.keys) / max(len(asked), 1) - 1e-4 * len(fact.keys)
                 for fact in passages.facts
             ],
             dtype=np.float32,
@@ -65,28 +89,32 @@ class Matcher:
         holders = [passages.find(term) or passages.find_unrounded(term) for term in terms]
         self._join_compounds(terms, holders)
         self._drop_stray_numbers(terms, holders)
-        closeness = np.zeros((len(terms), len(passages.facts)), dtype=np.float32)
-        nearest = np.zeros(len(terms), dtype=np.float32)
-        spelled = [term.word for term in terms]
-        if self._keys:
-            cosines = self._vectors.matrix(spelled) @ self._matrix.T
-            cosines[[term.kind > Kind.NAME and not term.loose for term in terms]] = 0
-            nearest = cosines.max(axis=1)
-            for row, column in np.argwhere(cosines > _SIMILAR).tolist():
-                cosine = min(cosines[row, column], 0.9)
-                for index in passages.holders[self._keys[column]]:
-                    closeness[row, index] = max(closeness[row, index], cosine)
-        for row, found in enumerate(holders):
-            if found:
-                closeness[row, found] = nearest[row] = 1
-        weights = self._vectors.rarities(spelled)
+        vectors, weights = self._vectors.lookup([term.word for term in terms])
+        closeness = np.minimum(self._index.closeness(terms, vectors), 0.9)
         for row, term in enumerate(terms):
             if term.loose or (term.key in _CONNECTIVE_KEYS and term.kind == Kind.WORD):
                 weights[row] = 0.15
             elif term.kind > Kind.NAME:
-                weights[row] = 1
-        chosen = self._choose(terms, weights, holders, closeness)
-        return Match(statement, passages, terms, weights, holders, closeness, nearest, chosen)
+                weights[row], closeness[row] = 1, 0  # No number is close to another.
+        rows = [row for row, found in enumerate(holders) for _ in found]
+        closeness[rows, [index for found in holders for index in found]] = 1
+        nearest = closeness.max(axis=1)
+        closeness[closeness <= _SIMILAR] = 0
+        is_own = np.array([term.key not in self._asked for term in terms])
+        return Match(
+            statement,
+            passages,
+            self._asked,
+            terms,
+            vectors,
+            weights,
+            holders,
+            closeness,
+            nearest,
+            novelty=weights * np.minimum((1 - nearest) / 0.7, 1) * is_own,
+            vocabulary=self._index.size,
+            chosen=self._choose(terms, weights, holders, closeness),
+        )
 
     def _join_compounds(self, terms: list[Term], holders: list[list[int]]) -> None:
         for row in range(1, len(terms)):

@@ -8,14 +8,17 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
 
+from monitor.scoring.models.word_vectors import WordVectors
 from monitor.scoring.text.quantities import Kind, Term, number_key, rounds_to, same_amount
 from monitor.scoring.text.sentences import split_sentences
 from monitor.scoring.text.structure import Field, find_structure, unescape
 from monitor.scoring.text.terms import Reading, read, stem
 from monitor.scoring.text.units import UNITS
+from monitor.scoring.word_index import WordIndex
 
 _CACHED_LENGTH = 8_000
 _FREE_TEXT_WORDS = 12
+_PARTICLE = re.compile(r" (in|out|up|off)$")
 _KEY_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|[_.]")
 
 
@@ -35,6 +38,7 @@ class Fact:
     reading: Reading
     keys: frozenset[str] = frozenset()  # All that a claim's terms can match here.
     label: tuple[str, ...] = ()  # A field's own name, without words that its siblings share.
+    group: tuple[str, ...] = ()  # The name of the object that holds it.
     subject: frozenset[str] = frozenset()
     values: list[Term] = field(default_factory=list)  # A field's numbers, times and dates.
     flag: Flag | None = None
@@ -48,14 +52,22 @@ class Passages:
         self.facts: list[Fact] = []
         self.context_of: list[int] = []
         self.holders: dict[str, list[int]] = defaultdict(list)
-        self.words: dict[str, str] = {}
+        self.ranges: dict[int, tuple[int, int]] = {}  # The facts of each context that has any.
+        self._index: WordIndex | None = None
         self.numbers: list[tuple[int, Term]] = []
         self.pairs: set[tuple[str, str]] = set()
         self.triples: set[tuple[str, str, str]] = set()
         for context, text in enumerate(texts):
+            first = len(self.facts)
             for fact in _cached_facts(text) if len(text) <= _CACHED_LENGTH else _facts(text):
                 self._add(context, fact)
+            if len(self.facts) > first:
+                self.ranges[context] = (first, len(self.facts))
         self.field_share = sum(fact.is_field for fact in self.facts) / max(len(self.facts), 1)
+
+    def index(self, vectors: WordVectors) -> WordIndex:
+        self._index = self._index or WordIndex([fact.reading for fact in self.facts], vectors)
+        return self._index
 
     def find(self, term: Term) -> list[int]:
         """The facts that hold this term, however it is written there."""
@@ -81,8 +93,6 @@ class Passages:
         for term in fact.reading.terms:
             if term.kind == Kind.NUMBER:
                 self.numbers.append((index, term))
-            elif term.kind <= Kind.NAME:
-                self.words[term.key] = term.word
         keys = [term.key for term in fact.reading.terms]
         self.pairs.update(itertools.pairwise(keys))
         keys = fact.reading.sequence
@@ -130,6 +140,8 @@ def _prose(text: str, start: int, end: int) -> Iterator[Fact]:
 def _name(key: str) -> tuple[str, tuple[str, ...]]:
     """A key such as `maxGuests` as words, and their stems."""
     name = " ".join(_KEY_BREAK.sub(" ", key[:200]).lower().split())
+    # "Check in" means nothing word by word, so it becomes one word.
+    name = _PARTICLE.sub(r"\1", name)
     return name, tuple(term.key for term in read(name).terms)
 
 
@@ -152,6 +164,7 @@ def _fields(fields: list[Field]) -> Iterator[Fact]:
         fact = Fact(item.start, item.end, sentence, read(sentence), flag=flag, is_field=True)
         own = _name(item.path[-1])[1] if item.path else ()
         fact.label = tuple(key for key in own if shared[item.path[:-1], key] < 3) or own
+        fact.group = _name(item.path[-2])[1] if len(item.path) > 1 else ()
         terms = fact.reading.terms
         fact.subject = frozenset(term.key for term in terms if term.end <= len(item.subject))
         fact.values = [t for t in terms if t.kind >= Kind.NUMBER and t.start > len(lead)]

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
-import numpy as np
-
 from monitor.scoring.models.catalog import ENGLISH, Model, Role, choose, locate
 from monitor.scoring.models.runner import Vector
 from monitor.scoring.models.threads import cpu_limit
@@ -33,7 +31,7 @@ class Toolkit:
         return self.settings.profile != "fast" and choose(role, self.settings) is not None
 
     def is_default(self, role: Role) -> bool:
-        return self.has(role) and self._locate(role).identity == ENGLISH[role]
+        return self._locate(role).identity == ENGLISH[role]
 
     def model(self, role: Role) -> Transformer:
         if role not in self._loaded:
@@ -51,9 +49,11 @@ class Toolkit:
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         """Unit vectors, whose dot product is the similarity. A text of any length is read whole."""
         if self.has("embedding"):
-            return [unit_length(output.values) for output in self.model("embedding").run(texts)]
+            distinct = list(dict.fromkeys(texts))
+            outputs = dict(zip(distinct, self.model("embedding").run(distinct), strict=True))
+            return [unit_length(outputs[text].values) for text in texts]
         spelled = ([term.word for term in read(text).terms] or [text[:100]] for text in texts)
-        return [self.words.embed(words).astype(np.float32) for words in spelled]
+        return [self.words.embed(words) for words in spelled]
 
     def _locate(self, role: Role) -> Model:
         if role not in self._located:

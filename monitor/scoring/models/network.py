@@ -11,8 +11,8 @@ from tokenizers import Encoding, Tokenizer
 from monitor.scoring.models.catalog import Model
 from monitor.scoring.models.runner import Description, RawOutput
 
-# The layers whose token states the probe reads, as shares of the NLI model's depth.
-STATE_DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1.0)
+# The layers whose token states the probes read, as shares of the NLI model's depth.
+_STATE_DEPTHS = (2 / 3, 5 / 6)
 _BATCH_TOKENS = 4096
 
 
@@ -53,7 +53,7 @@ class Network(torch.nn.Module):  # type: ignore[misc]
         if self.role != "nli" or getattr(output, "hidden_states", None) is None:
             return (output.logits,)
         depth = len(output.hidden_states) - 1
-        states = [output.hidden_states[round(share * depth)] for share in STATE_DEPTHS]
+        states = [output.hidden_states[round(share * depth)] for share in _STATE_DEPTHS]
         return output.logits, torch.cat(states, dim=-1)
 
     def run(self, encodings: Sequence[Encoding]) -> list[RawOutput]:

@@ -5,11 +5,12 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Encoding
 
 from monitor.errors import UserError
 from monitor.scoring.models.catalog import Model, cannot_load
-from monitor.scoring.models.runner import Runner, Vector
+from monitor.scoring.models.runner import RawOutput, Runner, Vector
 from monitor.scoring.models.threads import cpu_limit
 from monitor.scoring.settings import ScoringSettings
 
@@ -21,7 +22,8 @@ _AT_ONCE = 64  # Bounds the memory that token states take.
 @dataclass(frozen=True, slots=True)
 class Output:
     values: Vector  # The logits, or the embedding.
-    states: Vector | None = None  # For NLI, a row for each token of the second text.
+    states: Vector  # For NLI, a row for each token of the second text.
+    offsets: NDArray[np.intp]  # Where each of those tokens starts and ends.
 
 
 class Transformer:
@@ -37,31 +39,37 @@ class Transformer:
         """An input too long for the model is run in pieces, whose outputs are averaged."""
         for start in range(0, len(inputs), _AT_ONCE):
             pieces = [self._encode(given) for given in inputs[start : start + _AT_ONCE]]
-            raw = iter(self._runner.run([piece for group in pieces for piece in group]))
+            raw = iter(self._runner.run([piece for group in pieces for piece, _ in group]))
             for group in pieces:
-                outputs = [(piece, next(raw)) for piece in group]
-                states = [
-                    output[1][[i for i, text in enumerate(piece.sequence_ids) if text == 1]]
-                    for piece, output in outputs
-                    if len(output) > 1
-                ]
-                yield Output(
-                    np.mean([output[0] for _, output in outputs], axis=0),
-                    np.concatenate(states) if states else None,
-                )
+                yield _joined(group, [next(raw) for _ in group])
 
-    def _encode(self, given: Input) -> list[Encoding]:
+    def _encode(self, given: Input, offset: int = 0) -> list[tuple[Encoding, int]]:
+        """The pieces, each with the place in the second text at which its own part starts."""
         texts = [given] if isinstance(given, str) else list(given)
         encoding = self._runner.tokenizer.encode(*texts)
         if len(encoding) <= self._runner.description.max_tokens:
-            return [encoding]
+            return [(encoding, offset)]
         if isinstance(given, str):
-            halves: list[Input] = [*_halves(given)]
-        elif len(given[0]) > len(given[1]):
-            halves = [(half, given[1]) for half in _halves(given[0])]
-        else:
-            halves = [(given[0], half) for half in _halves(given[1])]
-        return [piece for half in halves for piece in self._encode(half)]
+            return [piece for half in _halves(given) for piece in self._encode(half)]
+        first, second = given
+        if len(first) > len(second):
+            return [p for half in _halves(first) for p in self._encode((half, second), offset)]
+        left, right = _halves(second)
+        return self._encode((first, left), offset) + self._encode(
+            (first, right), offset + len(left)
+        )
+
+
+def _joined(pieces: list[tuple[Encoding, int]], outputs: list[RawOutput]) -> Output:
+    values = np.mean([output[0] for output in outputs], axis=0)
+    if len(outputs[0]) == 1:
+        return Output(values, np.empty((0, 0), np.float32), np.empty((0, 2), np.intp))
+    states, offsets = [], []
+    for (piece, offset), output in zip(pieces, outputs, strict=True):
+        second = [index for index, text in enumerate(piece.sequence_ids) if text == 1]
+        states.append(output[1][second])
+        offsets.append(np.array(piece.offsets)[second] + offset)
+    return Output(values, np.concatenate(states), np.concatenate(offsets))
 
 
 def _halves(text: str) -> tuple[str, str]:

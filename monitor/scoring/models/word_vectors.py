@@ -31,29 +31,35 @@ class WordVectors:
             raise cannot_load(model.role, model.name, error) from None
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._table: Vector = table - table.mean(axis=0)
+        table -= table.mean(axis=0)
+        self._lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-9)
+        table /= self._lengths[:, None]
+        self._table: Vector = table
         self._commonest = self._pieces("the")[0]
-        self.lookup = lru_cache(maxsize=30_000)(self._lookup)
+        # In a WordPiece vocabulary a whole word is its own entry, and needs no tokeniser.
+        vocabulary: dict[str, int] = self._tokenizer.get_vocab()
+        self._whole_words = vocabulary if "##s" in vocabulary else {}
+        self._compose = lru_cache(maxsize=20_000)(self._from_pieces)
 
-    def matrix(self, words: Sequence[str]) -> Vector:
-        """A unit vector for each word."""
-        rows = [self.lookup(word)[0] for word in words]
-        return np.array(rows, dtype=np.float32).reshape(len(words), self._table.shape[1])
-
-    def rarities(self, words: Sequence[str]) -> Vector:
-        """From 0.3 for the commonest words to 1 for rare ones."""
-        return np.array([self.lookup(word)[1] for word in words], dtype=np.float32)
+    def lookup(self, words: Sequence[str]) -> tuple[Vector, Vector]:
+        """A unit vector for each word, and its rarity: from 0.3 for the commonest to 1."""
+        rows = np.array([self._whole_words.get(word, -1) for word in words], dtype=np.intp)
+        matrix = self._table[rows]
+        for position in np.flatnonzero(rows < 0).tolist():
+            matrix[position], rows[position] = self._compose(words[position])
+        # Vocabularies are ordered by frequency.
+        rarities = 0.3 + 0.14 * np.log1p(np.abs(rows - self._commonest, dtype=np.float32) / 150)
+        return matrix, np.minimum(rarities, 1)
 
     def embed(self, words: Sequence[str]) -> Vector:
-        """One unit vector for a text, in which rare words count most. Zeros for no words."""
-        return unit_length(self.rarities(words) @ self.matrix(words))
+        """One unit vector for a text, in which rare words count most."""
+        matrix, rarities = self.lookup(words)
+        return unit_length(rarities @ matrix)
 
-    def _lookup(self, word: str) -> tuple[Vector, float]:
+    def _from_pieces(self, word: str) -> tuple[Vector, int]:
         pieces = self._pieces(word)
-        # Vocabularies are ordered by frequency, and a word in several pieces is rarer than all.
-        rank = abs(pieces[0] - self._commonest) if len(pieces) == 1 else len(self._table)
-        rarity = min(1.0, 0.3 + 0.14 * math.log1p(rank / 150))
-        return unit_length(self._table[pieces].sum(axis=0)), rarity
+        rank = pieces[0] if len(pieces) == 1 else len(self._table)
+        return unit_length(self._lengths[pieces] @ self._table[pieces]), rank
 
     def _pieces(self, word: str) -> list[int]:
         return self._tokenizer.encode(word, add_special_tokens=False).ids or [0]

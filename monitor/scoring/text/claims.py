@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from monitor.scoring.text import questions, wording
+from monitor.scoring.text.quantities import Kind, Term
 from monitor.scoring.text.sentences import Span, split_sentences, trimmed
 from monitor.scoring.text.terms import Reading, read
 
@@ -20,6 +21,7 @@ class Statement:
     reading: Reading
     citations: tuple[str, ...] = ()
     borrowed: frozenset[str] = frozenset()  # Keys that came from the question, not the answer.
+    as_written: tuple[str, Reading] | None = None  # For relevancy, where `plain` was changed.
 
 
 @dataclass(slots=True)
@@ -98,7 +100,7 @@ def _add_sentence(found: Statements, answer: str, start: int, end: int) -> None:
     citations = [m[m.lastgroup or 0] for m in cited]
     citations += [m[0] for m in wording.SOURCE_NUMBER.finditer(sentence)]
     plain = _plain(sentence)
-    if plain.endswith("?") or _is_courtesy(plain):
+    if plain.endswith("?") or is_courtesy(plain):
         return
     if plain.endswith(":") and _is_lead_in(plain) and not wording.REFUSAL.search(plain):
         return
@@ -107,7 +109,7 @@ def _add_sentence(found: Statements, answer: str, start: int, end: int) -> None:
             plain = _plain(answer[first:last])
         plain = plain.rstrip(".!:;, ")
         reading = read(plain)
-        if (reading.terms or _YES_OR_NO.match(plain)) and not _is_courtesy(plain):
+        if (reading.terms or _YES_OR_NO.match(plain)) and not is_courtesy(plain):
             first, last = _tight(answer, first, last)
             claim = Statement(answer[first:last], first, last, plain, reading, (*citations,))
             found.claims.append(claim)
@@ -146,7 +148,7 @@ def _tight(answer: str, start: int, end: int) -> Span:
     return start, start + len(answer[start:end].rstrip(" .,;:!。"))
 
 
-def _is_courtesy(plain: str) -> bool:
+def is_courtesy(plain: str) -> bool:
     plain = re.sub(r"[^\w\]]+$", "", plain)
     if wording.COURTESY.fullmatch(plain) or _WORD_COUNT.fullmatch(plain):
         return True
@@ -173,9 +175,17 @@ def _completed(claims: list[Statement], question: str) -> list[Statement]:
             stated = None if stands_alone else questions.affirm(question, yes=bool(reply[1]))
             if stated is None and not rest and len(claims) == 1 and question.strip():
                 stated = f"{'' if reply[1] else 'It is not true that '}{question.rstrip('? ')}"
+            written = (
+                f"{claim.plain}." if stated is None else f"{reply[0].strip(', ')}, {stated} {rest}."
+            )
             claim.plain = f"{stated} {rest}".strip() if stated else rest
             claim.reading = read(claim.plain)
+            # To relevancy, the yes or no is what this adds to the question.
+            verdict = Term("yes", "yes", Kind.WORD, 0, 0)
+            terms = [verdict, *claim.reading.terms]
+            claim.as_written = (written, replace(claim.reading, terms=terms))
         elif len(claims) == 1 and question.strip() and questions.is_fragment(claim.plain):
+            claim.as_written = (f"{claim.plain}.", claim.reading)
             claim.plain = questions.complete(question, claim.plain)
             claim.reading = read(claim.plain)
             claim.borrowed = frozenset(term.key for term in claim.reading.terms) - own

@@ -53,8 +53,15 @@ def is_foreign(text: str, question: str = "") -> bool:
     return bool(sure and ranking[0][0] not in ("pcm", "zxx") and dict(ranking)["en"] < 0.02)
 
 
+def is_foreign_prose(text: str) -> bool:
+    """For contexts, which may be records, code or lists of names in no language at all."""
+    sample = text[:400]
+    is_prose = sum(map(sample.count, '{}|="_')) < 3 and len(sample) >= 40
+    return is_prose and is_foreign(sample) and is_foreign(text[len(text) // 2 :])
+
+
 @cache
 def _identifier() -> Any:
-    from py3langid import langid  # type: ignore[import-untyped, unused-ignore]
+    from py3langid import langid
 
     return langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)

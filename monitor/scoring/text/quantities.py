@@ -82,6 +82,9 @@ _UNIT = (
     r"\+?[ -]?(?:(?:business|working|calendar|full|more|additional|extra|consecutive) )?"
     r"(%|per cent|(?:°|º|degrees?) ?[cf](?:elsius|ahrenheit)?\b|[$€£](?!\d)|[^\W\d_]+\b)"
 )
+_GOES_ON = re.compile(r"(?![a-z]{3})[a-zA-Z0-9]")
+_AND_A_HALF = re.compile(r"[ -]and[ -]a[ -]half\b| ?½| 1/2\b")
+_NOT_A_MEASURE = re.compile(r"\b(?:steps?|options?|methods?|out of) $", re.IGNORECASE)
 _OWN_UNIT = re.compile(_UNIT, re.IGNORECASE)
 _RANGE_UNIT = re.compile(rf"{_RANGE}(?:{_DIGITS}|{_WORD})(?: ({_SCALE}))?(?:{_UNIT})?", re.I)
 
@@ -156,15 +159,18 @@ def _number(text: str, start: int) -> list[Term]:
             unit = UNITS["m"]
         elif match["short"]:
             value *= _SHORT_SCALES[match["short"].lower()]
+    if half := _AND_A_HALF.match(text, end):
+        value, end = value + 0.5, half.end()
     if unit is None:
         unit, end = _unit_after(text, end)
     if end == match.end() and (shared := _RANGE_UNIT.match(text, end)):  # "5 to 7 days"
         unit = unit or _unit_named(shared[2] or "")
         if shared[1] and value < 1000:
             value *= _SCALES[shared[1].lower()]
-    if end < len(text) and text[end].isalnum() and text[end].isascii():
+    if _GOES_ON.match(text, end):
         return []  # A code, such as 4K60 or 2FA.
     loose = match[0].lower() == "one" and unit is None and len(text) > 5
+    loose = loose or bool(_NOT_A_MEASURE.search(text, max(start - 12, 0), start))
     word = match[0].lower()
     return [Term(number_key(value), word, Kind.NUMBER, start, end, (), value, unit, loose)]
 

@@ -26,7 +26,20 @@ _REFERS_BACK = re.compile(
     r"|\b(?:it|its|they|them|their|that|those|this|these|he|she|his|her|him|one|ones|more)\b",
     re.IGNORECASE,
 )
+_TASK = re.compile(
+    r"(?:please |can you |could you )*(?:(?:summari[sz]e|tl;?dr)\W*$"
+    r"|(?:summari[sz]e|write|rewrite|draft|describe|paraphrase|outline|give|create|generate|provide)"
+    r"\b[^.?]{0,80}?\b(?:(?:the|this|these) (?:following|above|below|attached|provided|given)"
+    r"|(?:this|these|the) (?:text|article|document|passage|transcript|report|data)s?\W*$"
+    r"|(?:this|it)\W*$))",
+    re.IGNORECASE,
+)
 _LONGEST_QUESTION = 40
+
+
+def is_task(question: str) -> bool:
+    """Whether it asks for work on the contexts, as "summarise this" does, and names no topic."""
+    return bool(_TASK.match(question[:300]))
 
 
 def is_fragment(text: str) -> bool:

@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-import Stemmer  # type: ignore[import-not-found, unused-ignore]
+import Stemmer
 
 from monitor.scoring.text.quantities import TRIGGERS, Kind, Term, read_quantity
 from monitor.scoring.text.vocabulary import (
@@ -29,7 +29,9 @@ _TOKEN = re.compile(
 _RANGE = re.compile(r"\s*(?:[-–—]|to|through|thru|until)\s*", re.IGNORECASE)
 _LIST_GOES_ON = re.compile(r",(?:[ \w'-]{1,30},){0,6}(?: [\w'-]+){0,3} n?or\b")
 _NOT_NEGATING = re.compile(r" (?:only|just|matter|doubt|(?:more|less|later|fewer) than)\b|\. ?\d")
-_EVERY_DAY = re.compile(r"\b(?:every ?day|daily|(?:seven|7) days (?:a|per) week)\b", re.IGNORECASE)
+_EVERY_DAY = re.compile(
+    r"\b(?:every ?day(?: of the week)?|daily|(?:seven|7) days (?:a|per) week)\b", re.IGNORECASE
+)
 _SPEAKS_OF_DAYS = re.compile(r"day|aily|eekend|Mon|Tue|Wed|Thu|Fri|Sat")
 _SHORT_NAMES = {name[:size]: name for name in WEEKDAYS + MONTHS for size in (3, 4, 5)}
 _DAY_GROUPS = {"weekday": WEEKDAYS[:5], "weekend": WEEKDAYS[5:]}
@@ -57,7 +59,7 @@ class Reading:
     terms: list[Term]
     sequence: list[str]  # The keys of all words in order, stop words included.
     denied: list[str]  # For each negation, the key of the term that it bears on.
-    days: set[str]  # The weekdays that it covers without naming, as "Monday to Friday" does.
+    days: dict[str, int]  # The weekdays that it covers, as "Monday to Friday" does, and where.
 
 
 @lru_cache(maxsize=100_000)
@@ -74,7 +76,7 @@ def stem(word: str) -> str:
 
 
 def read(text: str) -> Reading:
-    reading = Reading([], [], [], set())
+    reading = Reading([], [], [], {})
     terms, sequence = reading.terms, reading.sequence
     clause = position = 0
     negated = awaiting = False
@@ -133,14 +135,20 @@ def _word(token: str, word: str, start: int, end: int, first: bool) -> Term:
     return Term(stem(word), word, Kind.NAME if is_name else Kind.WORD, start, end)
 
 
-def _days_covered(text: str, terms: list[Term]) -> set[str]:
-    days = set(WEEKDAYS) if _EVERY_DAY.search(text) else set()
+def _days_covered(text: str, terms: list[Term]) -> dict[str, int]:
+    days: dict[str, int] = {}
+    if every := _EVERY_DAY.search(text):
+        days = dict.fromkeys(WEEKDAYS, every.start())
+        for term in terms:
+            term.loose |= every.start() <= term.start < every.end()
     previous = None
     for term in terms:
-        days.update(_DAY_GROUPS.get(term.key, ()))
+        days |= dict.fromkeys(_DAY_GROUPS.get(term.key, ()), term.start)
         if term.key in WEEKDAYS:
             if previous and _RANGE.fullmatch(text, previous.end, term.start):
                 first, last = WEEKDAYS.index(previous.key), WEEKDAYS.index(term.key)
-                days.update(WEEKDAYS[(first + n) % 7] for n in range((last - first) % 7 + 1))
+                for step in range((last - first) % 7):
+                    days[WEEKDAYS[(first + step) % 7]] = previous.start
+            days[term.key] = term.start
             previous = term
     return days

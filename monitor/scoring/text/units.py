@@ -52,6 +52,7 @@ _SIZES: dict[str, dict[str, float]] = {
     },
     "data": {"kilobyte kb": 1e3, "megabyte mb": 1e6, "gigabyte gb": 1e9, "terabyte tb": 1e12},
     "bandwidth": {"kbps": 1e3, "mbps": 1e6, "gbps": 1e9},
+    "speed": {"kph kmh": 1, "mph": 1.609},
     "power": {"watt w": 1, "kilowatt kw": 1e3, "megawatt mw": 1e6},
     "percent": {"% percent pct percentage": 1, "bps": 0.01},
     "dollar": {"$ dollar usd": 1, "cent": 0.01},

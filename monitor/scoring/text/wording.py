@@ -40,6 +40,7 @@ REFUSAL = _compile(
     rf"(?:(?:do|does|did){_NOT}(?: \w+ly)?(?: (?:seem|appear) to)? {_TELL}"
     r"|(?:contains?|provides?|says?|gives?|makes?|has|have) no(?:thing)?|(?:is|are) silent)\b",
     rf"\bnone of {_THE_SOURCE}",
+    rf"{_NOT} (?:provide|give|offer|contain) (?:\w+ ){{0,2}}(?:information|details) (?:on|about)\b",
     rf"(?:^|\bthere(?: is| are| was|['’]s) ?)(?:no|not|n['’]t|insufficient) (?:\w+ ){{0,3}}"
     rf"(?:{_KNOWLEDGE}|indication)\b(?! (?:caps?|limits?|charges?|loss|fees?|is (?:sh|st|so)))",
     r"^no (?:relevant |matching )?(?:results?|documents?|matches) (?:\w+ )?found",
@@ -85,8 +86,10 @@ COURTESY = _compile(
 
 # After a refusal, sending the user elsewhere states nothing about the subject.
 REFERRAL = _compile(
-    r"\b(?:contact(?:ing)?|consult(?:ing)?|reach(?:ing)? out|check(?:ing)?|refer(?:ring)? to"
-    r"|visit(?:ing)?|ask(?:ing)?|try|rephrase|speak|if you (?:can |could )?(?:provide|share))\b"
+    r"(?:^|\b(?:please|recommend|suggest|you|advisable|best|need|want|can|could|may|should) )"
+    r"(?:to |that you )?(?:contact|consult|reach|check|refer|visit|ask|try|rephrase|speak)"
+    r"(?:\w?ing)?\b",
+    r"\bif you (?:can |could )?(?:provide|share|tell)\b",
 )
 
 LEAD_IN = _compile(

@@ -1,0 +1,1 @@
+"""Fits the scorer's calibration, and measures its accuracy and speed."""

@@ -1,0 +1,46 @@
+"""Finds, for any term, the closest word in each of many sentences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from monitor.scoring.models.runner import Vector
+from monitor.scoring.models.word_vectors import WordVectors, unit_length
+from monitor.scoring.text.quantities import Term
+from monitor.scoring.text.terms import Reading
+
+
+class WordIndex:
+    def __init__(self, sentences: Sequence[Reading], vectors: WordVectors) -> None:
+        self._columns = {"": 0}  # Every sentence starts with this blank, so that none is empty.
+        words, starts = [""], []
+        flat: list[int] = []
+        for sentence in sentences:
+            starts.append(len(flat))
+            flat.append(0)
+            for term in sentence.terms:
+                column = self._columns.setdefault(term.key, len(words))
+                if column == len(words):
+                    words.append(term.word)
+                flat.append(column)
+        self._flat = np.array(flat, dtype=np.intp)
+        self._starts = np.array([*starts, len(flat)], dtype=np.intp)
+        self._matrix, self._rarities = vectors.lookup(words)
+        self._matrix[0] = 0
+        self.size = len(words) - 1
+
+    def closeness(self, terms: Sequence[Term], matrix: Vector) -> Vector:
+        """Terms by sentences: the cosine to the closest word, and 1 for the same term."""
+        cosines = matrix @ self._matrix.T
+        for row, term in enumerate(terms):
+            if column := self._columns.get(term.key):
+                cosines[row, column] = 1
+        return np.maximum.reduceat(cosines[:, self._flat], self._starts[:-1], axis=1)
+
+    def embed(self, first: int = 0, last: int = -1) -> Vector:
+        """One unit vector for a run of sentences, in which rare words count most."""
+        columns = self._flat[self._starts[first] : self._starts[last]]
+        if len(columns) < self.size:
+            return unit_length(self._rarities[columns] @ self._matrix[columns])
+        counts = np.bincount(columns, minlength=self.size + 1).astype(np.float32)
+        return unit_length((counts * self._rarities) @ self._matrix)
