@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from monitor.cli.app import build_app
+from monitor.errors import UserError
 from tests.support.llm import LlmServer, Response
-from tests.support.service import run_command
 
 DOCUMENTS = {
     "refunds.md": "Refunds take 7 days. Gift cards are never refunded. Shipping costs 5 euros.",
@@ -18,19 +20,22 @@ def llm():
 
 
 @pytest.fixture
-def generate(tmp_path, llm):
+def generate(tmp_path, llm, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "docs").mkdir()
     for name, text in DOCUMENTS.items():
         (tmp_path / "docs" / name).write_text(text)
-    return lambda *flags: run_command(
-        "golden", "generate", "docs", *flags, settings=llm.settings, cwd=tmp_path
+    (tmp_path / "settings.yaml").write_text(json.dumps(llm.settings))
+    command = ["golden", "generate", "docs", "--config", "settings.yaml"]
+    return lambda *flags: CliRunner().invoke(
+        build_app(), [*command, *flags], catch_exceptions=False
     )
 
 
 @pytest.mark.models
 def test_it_writes_a_golden_set_that_is_marked_as_generated(generate):
-    result = generate("--count", 4)
-    assert result.returncode == 0, result.stderr
+    result = generate("--count", "4")
+    assert result.exit_code == 0, result.stderr
     *answerable, unanswerable = rows = list(map(json.loads, result.stdout.splitlines()))
     assert len({row["id"] for row in rows}) == 4
     assert {(row["model_generated"], row["generated_by"]) for row in rows} == {(True, "small")}
@@ -42,12 +47,13 @@ def test_it_writes_a_golden_set_that_is_marked_as_generated(generate):
 @pytest.mark.models
 def test_a_refused_key_is_an_error_and_leaves_no_file(generate, llm, tmp_path):
     llm.script = lambda call: Response(401)
-    result = generate("--output", "golden.jsonl")
-    assert result.returncode == 2 and "check `judge_api_key`" in result.stderr
+    with pytest.raises(UserError, match="check `judge_api_key`"):
+        generate("--output", "golden.jsonl")
     assert not (tmp_path / "golden.jsonl").exists()
 
 
 def test_it_never_overwrites_a_file(generate, llm, tmp_path):
     (tmp_path / "golden.jsonl").write_text("edited")
-    assert generate("--output", "golden.jsonl").returncode == 2
+    with pytest.raises(UserError, match="exists"):
+        generate("--output", "golden.jsonl")
     assert ((tmp_path / "golden.jsonl").read_text(), llm.calls) == ("edited", [])
