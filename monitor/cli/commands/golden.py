@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
+from monitor.cli.golden_export import export
 from monitor.cli.options import ConfigOption, EncodingOption
 
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Make a golden set for `eval` and `gate`.")
+    group.command()(export)
     group.command()(generate)
     app.add_typer(group, name="golden")
 
