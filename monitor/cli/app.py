@@ -1,6 +1,7 @@
 """The `rag-monitor` command."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -40,6 +41,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may be ASCII.
     try:
         build_app()(prog_name="rag-monitor")
     except UserError as error:
