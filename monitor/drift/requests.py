@@ -21,7 +21,7 @@ Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 class BaselineRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    signals: list[str] = []  # None named means all that the action applies to.
+    signals: list[str] = []  # Empty means all that the action applies to.
     author: Note = ""
     reason: Note = ""
     # `set` takes one of these three: score records, an `eval` report, or a range of time.

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Literal
 
 from monitor.drift.alarms import Alarm, Cause
@@ -15,6 +14,7 @@ from monitor.drift.settings import DriftSettings
 from monitor.drift.signals import LATENCY, SIGNALS
 from monitor.drift.stages import Stage
 from monitor.drift.watch import Watch
+from monitor.durations import format_time
 
 Severity = Literal["page", "ticket"]
 
@@ -78,9 +78,7 @@ class ServiceStatus:
 
 
 def iso_time(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return None if seconds is None else format_time(seconds)
 
 
 def service_status(detector: Detector) -> ServiceStatus:

@@ -175,7 +175,7 @@ class Watch:
         if alarm.is_fall:
             if alarm.age <= _REVIEW_AGE:
                 found = self._diagnose(self.signal, breach.count, breach.segment, True)
-                if found.cause != "mix":
+                if found.cause == "segment" or (found.cause == "service" and alarm.whole):
                     self._adopt(alarm, found, time)
             return None
         for segment, run in self._runs():
