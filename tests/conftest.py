@@ -1,6 +1,6 @@
 import pytest
 
-pytest_plugins = ["tests.servers.fixtures", "tests.support.fixtures"]
+pytest_plugins = ["tests.servers.fixtures", "tests.support.fixtures", "tests.support.rag_service"]
 
 _SERVER_FIXTURES = {"kafka", "new_kafka", "postgres"}
 

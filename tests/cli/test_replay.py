@@ -6,10 +6,14 @@ from tests.servers.process import free_port
 from tests.support.events import exchange, request, response
 from tests.support.service import ServiceProcess, run_command
 
+# The service has it too, and must not apply it to what `replay` has mapped.
+MAPPING = {"answer": "answer.text", "service": "team"}
+
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    with ServiceProcess(tmp_path_factory.mktemp("replay"), scripted=True) as running:
+    directory = tmp_path_factory.mktemp("replay")
+    with ServiceProcess(directory, scripted=True, mapping=MAPPING) as running:
         yield running
 
 
@@ -43,3 +47,20 @@ def test_a_service_that_is_not_there_is_one_error():
     result = _replay(f"http://127.0.0.1:{free_port()}", [exchange()])
     assert result.returncode == 2
     assert result.stderr.splitlines()[-1].startswith("Error: Cannot reach")
+
+
+def test_a_mapped_file_without_ids_counts_once_however_often_it_is_replayed(service):
+    table = "team,query,answer,timestamp\n" + "twice,q,{'text': 'a'},01/02/2026\n" * 2
+    for _ in range(2):
+        result = run_command(
+            "replay", "-", "--url", service.url, input=table, settings={"mapping": MAPPING}
+        )
+        assert (result.returncode, result.stdout[:13]) == (0, "Sent 2 events")
+    assert service.scrape().total("rag_events_total", service="twice") == 2
+
+
+def test_a_file_that_is_wrong_throughout_gets_one_message(service):
+    result = _replay(service.url, [{"q": "q", "reply": "a"}] * 50)
+    (message,) = result.stderr.splitlines()
+    assert result.returncode == 2
+    assert "--map answer=NAME" in message

@@ -2,10 +2,13 @@ import json
 
 import pytest
 
-from tests.support.events import exchange, vote
+from monitor.cli import score_file as command
+from monitor.errors import UserError
+from monitor.events.files import ReadOptions
+from monitor.settings import Settings
+from tests.scoring.fakes import FakeScorer
+from tests.support.events import exchange, request, response, vote
 from tests.support.service import run_command
-
-pytestmark = pytest.mark.models
 
 
 def _score(tmp_path, lines, *flags):
@@ -16,6 +19,7 @@ def _score(tmp_path, lines, *flags):
     return run_command("score", path, "--profile", "fast", *flags)
 
 
+@pytest.mark.models
 def test_each_answer_gets_one_record_in_order_and_a_bad_row_is_never_a_score(tmp_path):
     invented = exchange("bad", answer="A free toaster is included.", labels={"prompt": "v2"})
     result = _score(tmp_path, [exchange("good"), "{oops", vote(), invented], "--format", "jsonl")
@@ -29,6 +33,7 @@ def test_each_answer_gets_one_record_in_order_and_a_bad_row_is_never_a_score(tmp
     assert result.returncode == 2
 
 
+@pytest.mark.models
 def test_the_table_shows_the_unsupported_claim_as_plain_text(tmp_path):
     result = _score(tmp_path, [exchange("\x1b[31m[red]", answer="A free toaster is included.")])
     assert result.returncode == 0
@@ -42,3 +47,79 @@ def test_a_missing_or_empty_file_is_bad_input(tmp_path):
     for result in (run_command("score", tmp_path / "none.jsonl"), _score(tmp_path, [])):
         assert (result.returncode, result.stdout) == (2, "")
         assert len(result.stderr.splitlines()) == 1
+
+
+@pytest.mark.models
+def test_another_tools_csv_comes_through_a_pipe_with_its_mapping_on_standard_error():
+    table = (
+        "Input;Reply;Retrieval Context\nHow long?;It lasts two years.;It lasts two years.|Red.\n"
+    )
+    flags = ("--profile", "fast", "--format", "jsonl", "--map", "answer=reply")
+    result = run_command("score", "-", *flags, input=table)
+    assert json.loads(result.stdout)["faithfulness"] == 1
+    assert "standard input: read as deepeval with query=Input" in result.stderr
+
+
+@pytest.fixture
+def score_rows(tmp_path, monkeypatch, capsys):
+    """Scores in this process with the fake, and gives the records and standard error."""
+
+    def run(rows, load=lambda settings: FakeScorer()):
+        monkeypatch.setattr(command, "load_scorer", load)
+        (tmp_path / "rows").write_text("\n".join(map(json.dumps, rows)))
+        failure = ""
+        try:
+            command.score_file(tmp_path / "rows", ReadOptions(), Settings(), as_table=False)
+        except UserError as error:
+            failure = f"Error: {error}"
+        output = capsys.readouterr()
+        return [json.loads(line) for line in output.out.splitlines()], output.err + failure
+
+    return run
+
+
+def test_a_file_without_answers_fails_before_the_models_load(score_rows):
+    rows = [{"query": "q", "reply": "a", "latency_ms": 9}] * 1500
+    records, messages = score_rows(rows, load=lambda settings: pytest.fail("It loaded them."))
+    assert records == []
+    assert "line 1: there is no `answer` among query, reply, latency_ms" in messages
+
+
+def test_a_missing_answer_differs_from_an_empty_one_and_from_a_failed_request(score_rows):
+    rows = [exchange(answer=""), exchange(answer=None), exchange(answer=None, error="Timeout")]
+    records, messages = score_rows(rows)
+    assert [record["error"] for record in records] == [
+        None,
+        "`answer` is null",
+        "the request failed",
+    ]
+    assert "Error: 1 row of" in messages
+
+
+def test_halves_are_joined_in_any_order_and_scored_once(score_rows):
+    scorer = FakeScorer()
+    rows = [request("a", labels={"x": "1"}), response("b"), response("lone"), request("unanswered")]
+    rows += [request("b"), response("a", labels={"y": "2"}), response("a")]
+    records, messages = score_rows(rows, load=lambda settings: scorer)
+
+    assert [record["id"] for record in records] == ["b", "a", "lone"]
+    assert records[1]["labels"] == {"x": "1", "y": "2"}
+    assert [content.query for content in scorer.seen] == [exchange()["query"]] * 2 + [None]
+    assert "1 request had no response" in messages and "Error" not in messages
+
+
+def test_fields_that_no_score_needs_do_not_stop_one(score_rows):
+    times = ["2090-01-01T00:00:00Z", "1999-01-01", "last week"]
+    records, messages = score_rows([exchange(timestamp=time, latency_ms="slow") for time in times])
+    assert [record["outcome"] for record in records] == ["scored"] * 3
+    assert [record.get("timestamp") for record in records] == [
+        "2090-01-01T00:00:00.000Z",
+        None,
+        None,
+    ]
+    assert "2 timestamps not understood" in messages
+
+
+def test_contexts_under_an_unknown_name_are_pointed_out(score_rows):
+    _, messages = score_rows([{"query": "q", "answer": "It is red.", "passages": ["It is red."]}])
+    assert "--map contexts=NAME" in messages

@@ -5,8 +5,10 @@ import socket
 import sys
 import urllib.request
 
+import pytest
+
 from tests.servers.process import HOST, Server
-from tests.support.service import ROOT, environment
+from tests.support.service import ROOT, ServiceProcess, environment
 
 GOLDEN_SET = ROOT / "examples" / "rag_service" / "golden.jsonl"
 
@@ -35,3 +37,16 @@ class ExampleService(Server):
     def is_ready(self):
         with socket.socket() as probe:
             return probe.connect_ex((HOST, self.port)) == 0
+
+
+@pytest.fixture(scope="session")
+def example_monitor(tmp_path_factory):
+    with ServiceProcess(tmp_path_factory.mktemp("example-monitor"), scripted=True) as monitor:
+        yield monitor
+
+
+@pytest.fixture(scope="session")
+def example_service(tmp_path_factory, example_monitor):
+    directory = tmp_path_factory.mktemp("example")
+    with ExampleService(directory, "--monitor", example_monitor.url) as service:
+        yield service

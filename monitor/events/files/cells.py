@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from monitor.events.files.literals import parse_literal
+from monitor.events.files.literals import STRING, parse_literal
 from monitor.events.files.names import RATIO_FIELDS, squash
 from monitor.events.files.rows import BadCellError
 from monitor.events.files.times import Times
@@ -27,11 +27,14 @@ _FLAGS = {
     **dict.fromkeys(["true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero"], True),
     **dict.fromkeys(["false", "no", "n", "f", "0", "0.0", "falsch", "faux", "falso"], False),
 }
-_LIST_OF_TEXTS = re.compile(r"""\[\s*(?:u?["']|\{|\(|(?:Document|array|np\.str_)\()""")
-_PLAIN_NUMBER = re.compile(r"[-+]?(?:\d{1,30}\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_LIST_OF_TEXTS = re.compile(r"""\[\s*\(?(?:u?["']|\{|(?:Document|array|np\.str_)\()""")
+_QUOTATION_IN_BRACKETS = re.compile(rf"""\[\s*(?:{STRING})[^]"']*+\]""", re.DOTALL)
+_PLAIN_NUMBER = re.compile(r"[-+]?(?:\d{1,30}\.?\d*|\.\d+)(?:[eE](?:-\d{1,3}|\+?\d{1,2}))?")
+_JSON_NUMBER = re.compile(
+    r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE](?:-\d{1,3}|\+?\d{1,2}))?", re.ASCII
+)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_ONE_COMMA = re.compile(r"-?\d+,\d+(?:[eE][-+]?\d{1,2})?")
+_ONE_COMMA = re.compile(r"-?\d+,\d+(?:[eE](?:-\d{1,3}|\+?\d{1,2}))?")
 _SURELY_DECIMAL_COMMA = re.compile(r"(?:0,\d+|\d{4,},\d+|[\d. \xa0]+,(?:\d{1,2}|\d{4,}))\s*%?")
 _ID_SEPARATORS = re.compile(r"[,;|\n]")
 
@@ -107,12 +110,12 @@ class CellTypes:
         start = text.strip()
         if self.is_table and start in ("nan", "NaN", "null", "NULL", "None"):
             return None
-        if start.startswith(("[", "(", "array(")) or (self.is_table and start.startswith("{")):
+        is_map = self.is_table and start.startswith("{")
+        if is_map or start.startswith(("[", "('", '("', "array(")):
             try:
                 value = parse_literal(start)
             except ValueError:
-                is_cut_off = not start.endswith("]") and "]" not in start[:200]
-                if _LIST_OF_TEXTS.match(start) and (is_cut_off or start.endswith("]")):
+                if _LIST_OF_TEXTS.match(start) and not _QUOTATION_IN_BRACKETS.match(start):
                     raise _broken(field, text) from None
             else:
                 if isinstance(value, list | dict):

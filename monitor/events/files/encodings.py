@@ -23,7 +23,7 @@ _OTHER_ENCODINGS = (
     *("cp932", "cp949", "gb18030", "big5"),
 )
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
-_WORD_WITH_HIGH_BYTES = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*+")
+_WORD_WITH_HIGH_BYTES = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][\x40-\xff]*+")
 _ENOUGH_TO_GUESS = 200  # Bytes outside ASCII. With fewer, several code pages look alike.
 _STRAY_BYTES = "monitor.stray_bytes"
 
@@ -86,11 +86,18 @@ def _guess_other(head: bytes) -> str | None:
     import charset_normalizer
 
     # Field names and markup would drown out the language.
-    sample = b" ".join(_WORD_WITH_HIGH_BYTES.findall(head)[:-1])
+    sample = b" ".join(_WORD_WITH_HIGH_BYTES.findall(head)[:-1][:2000])
     if sum(byte >= 0x80 for byte in sample) < _ENOUGH_TO_GUESS:
         return None
-    best = charset_normalizer.from_bytes(sample, cp_isolation=list(_OTHER_ENCODINGS)).best()
-    return best.encoding if best is not None and best.coherence > 0 else None
+    fits = list(
+        charset_normalizer.from_bytes(
+            sample, steps=1, chunk_size=len(sample), cp_isolation=list(_OTHER_ENCODINGS)
+        )
+    )
+    if not fits:
+        return None
+    stands_out = all(other.chaos > fits[0].chaos + 0.1 for other in fits[1:])
+    return fits[0].encoding if fits[0].coherence > 0 or stands_out else None
 
 
 def _decode_stray_bytes(error: UnicodeError) -> tuple[str, int]:
