@@ -24,6 +24,7 @@ _OTHER_ENCODINGS = (
 )
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _WORD_WITH_HIGH_BYTES = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][\x40-\xff]*+")
+_HIRAGANA = re.compile("[ぁ-ん]")
 _ENOUGH_TO_GUESS = 200  # Bytes outside ASCII. With fewer, several code pages look alike.
 _STRAY_BYTES = "monitor.stray_bytes"
 
@@ -89,6 +90,9 @@ def _guess_other(head: bytes) -> str | None:
     sample = b" ".join(_WORD_WITH_HIGH_BYTES.findall(head)[:-1][:2000])
     if sum(byte >= 0x80 for byte in sample) < _ENOUGH_TO_GUESS:
         return None
+    # Japanese also decodes as Korean, but no other text decodes to this many kana.
+    if len(_HIRAGANA.findall(sample.decode("cp932", "replace"))) > len(sample) / 12:
+        return "cp932"
     fits = list(
         charset_normalizer.from_bytes(
             sample, steps=1, chunk_size=len(sample), cp_isolation=list(_OTHER_ENCODINGS)
