@@ -17,10 +17,12 @@ from monitor.demo.traffic import JsonEvent
 from monitor.scoring.settings import ScoringSettings
 from monitor.service import Service
 from monitor.settings import Settings
-from monitor.web.settings import WebSettings
 
 # Only these are taken from the user. Their Kafka and their store must never see made-up traffic.
-_BORROWED = [*ScoringSettings.model_fields, *WebSettings.model_fields]
+_BORROWED = [
+    *ScoringSettings.model_fields,
+    *("host", "port", "api_token", "ingest_token", "allow_unauthenticated"),
+]
 
 
 def run_demo(given: Settings, speed: float, stay: bool) -> None:

@@ -69,7 +69,8 @@ def test_exemplars_lead_to_traces_that_were_sent(chain):
 
 def test_every_metric_that_a_rule_reads_is_exported(chain):
     read = set(re.findall(r"(?<![\w:])rag_\w+(?![\w:])", str(shipped.rules()).replace(r"\n", " ")))
-    exported = {sample.name for sample in chain.monitor.scrape().samples}
+    # A metric that has no series yet, such as an audit's, is still declared.
+    exported = set(re.findall(r"^(?:# TYPE )?(rag_\w+)", chain.monitor.fetch("/metrics")[1], re.M))
     assert len(read) > 20
     assert read - exported == set()
 

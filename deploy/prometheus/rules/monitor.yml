@@ -127,6 +127,28 @@ groups:
             30 minutes.
           runbook_url: docs/runbooks.md#ragmonitorrejectingevents
 
+      - alert: RagMonitorEvictingTraces
+        expr: sum by (job) (increase(rag_traces_evicted_total[30m])) >= 10
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The RAG monitor has no room to wait for the spans of its traces.
+          description: >-
+            {{ $value | printf "%.0f" }} traces were assembled early in the last 30 minutes, so
+            their answers may have lacked contexts.
+          runbook_url: docs/runbooks.md#ragmonitorevictingtraces
+
+      - alert: RagMonitorDroppingOutput
+        expr: sum by (job, output) (increase(rag_output_records_total{result="dropped"}[30m])) >= 10
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The RAG monitor cannot send on its scores or dead letters.
+          description: >-
+            {{ $value | printf "%.0f" }} records for {{ $labels.output }} were dropped in the last
+            30 minutes.
+          runbook_url: docs/runbooks.md#ragmonitordroppingoutput
+
       - alert: RagMonitorKafkaUnreachable
         expr: rag_kafka_up == 0
         for: 10m

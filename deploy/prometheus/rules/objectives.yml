@@ -34,6 +34,14 @@ groups:
             or 0.85 * service_tier:rag_tier:info{tier="high-stakes"}
           )
       - record: service_signal:rag_objective:preset
+        labels: {signal: hallucination_rate}
+        expr: |
+          max by (service) (
+               0.10 * service_tier:rag_tier:info{tier="internal"}
+            or 0.05 * service_tier:rag_tier:info{tier="customer-facing"}
+            or 0.02 * service_tier:rag_tier:info{tier="high-stakes"}
+          )
+      - record: service_signal:rag_objective:preset
         labels: {signal: satisfaction}
         expr: |
           max by (service) (

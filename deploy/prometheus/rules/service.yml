@@ -51,6 +51,22 @@ groups:
             red flag at any baseline.
           runbook_url: docs/runbooks.md#ragfaithfulnessredflag
 
+      # The scorer's own false flags can pass any ceiling, so this reads the rate that an audit has
+      # corrected, at the low end of its interval. An audit speaks for 30 days.
+      - alert: RagHallucinationRateHigh
+        expr: |
+          max by (service) (rag_audit_hallucination_low_ratio)
+            > on (service) service_signal:rag_objective:value{signal="hallucination_rate"}
+          and time() - max by (service) (rag_audit_timestamp_seconds) < 30 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: An audit found more hallucinations than a RAG service's tier allows.
+          description: >-
+            By its latest audit, at least {{ $value | humanizePercentage }} of the answers of
+            {{ $labels.service }} have an unsupported claim.
+          runbook_url: docs/runbooks.md#raghallucinationratehigh
+
       - alert: RagSatisfactionLow
         expr: |
           service_signal:rag_signal:mean1d{signal="satisfaction"}

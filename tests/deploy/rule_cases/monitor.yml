@@ -201,8 +201,8 @@ tests:
           - exp_labels: {service: bot, severity: warning}
             exp_annotations:
               description: >-
-                None of about 1120 requests to bot was scored. The outcomes in
-                rag_evaluations_total say why.
+                None of about 1120 requests to bot was scored. The outcomes in rag_evaluations_total
+                say why.
               runbook_url: docs/runbooks.md#ragmonitornoscores
               summary: Events arrive, but no answer gets a faithfulness score.
 
@@ -370,6 +370,43 @@ tests:
         values: 0+1000x60
     alert_rule_test:
       - {eval_time: 30m, alertname: RagMonitorRejectingEvents, exp_alerts: []}
+
+  - name: Evicted traces and dropped output open tickets once they go on
+    interval: 1m
+    input_series:
+      - series: rag_traces_evicted_total{job="monitor", instance="a"}
+        values: 0+0x19 5+5x40
+      - series: rag_traces_evicted_total{job="monitor", instance="b"}
+        values: 0+0x19 5+5x40
+      - series: rag_output_records_total{job="monitor", output="scores_topic", result="dropped", instance="a"}
+        values: 0+0x19 5+5x40
+      - series: rag_output_records_total{job="monitor", output="scores_topic", result="dropped", instance="b"}
+        values: 0+0x19 5+5x40
+      - series: rag_output_records_total{job="monitor", output="dead_letter_topic", result="sent", instance="a"}
+        values: 0+50x60
+      - series: rag_output_records_total{job="monitor", output="dead_letter_topic", result="sent", instance="b"}
+        values: 0+50x60
+    alert_rule_test:
+      - {eval_time: 19m, alertname: RagMonitorEvictingTraces, exp_alerts: []}
+      - {eval_time: 19m, alertname: RagMonitorDroppingOutput, exp_alerts: []}
+      - eval_time: 50m
+        alertname: RagMonitorEvictingTraces
+        exp_alerts:
+          - exp_labels: {job: monitor, severity: warning}
+            exp_annotations:
+              description: >-
+                300 traces were assembled early in the last 30 minutes, so their answers may have
+                lacked contexts.
+              runbook_url: docs/runbooks.md#ragmonitorevictingtraces
+              summary: The RAG monitor has no room to wait for the spans of its traces.
+      - eval_time: 50m
+        alertname: RagMonitorDroppingOutput
+        exp_alerts:
+          - exp_labels: {job: monitor, output: scores_topic, severity: warning}
+            exp_annotations:
+              description: 300 records for scores_topic were dropped in the last 30 minutes.
+              runbook_url: docs/runbooks.md#ragmonitordroppingoutput
+              summary: The RAG monitor cannot send on its scores or dead letters.
 
   - name: A lost broker or store is reported for the replica that lost it
     interval: 1m

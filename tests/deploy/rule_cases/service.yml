@@ -301,6 +301,62 @@ tests:
               runbook_url: docs/runbooks.md#ragfaithfulnessredflag
               summary: Over a quarter of a RAG service's claims lack support.
 
+  - name: An audited hallucination rate over the ceiling opens a ticket
+    interval: 1m
+    input_series:
+      - series: rag_last_event_timestamp_seconds{service="bot"}
+        values: 1+60x200
+      - series: rag_audit_hallucination_low_ratio{service="bot", instance="a"}
+        values: 0.08x30
+      - series: rag_audit_hallucination_low_ratio{service="bot", instance="b"}
+        values: 0.08x30
+      - series: rag_audit_timestamp_seconds{service="bot", instance="a"}
+        values: 0x30
+      - series: rag_audit_timestamp_seconds{service="bot", instance="b"}
+        values: 0x30
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RagHallucinationRateHigh
+        exp_alerts:
+          - exp_labels: {service: bot, severity: warning}
+            exp_annotations:
+              description: >-
+                By its latest audit, at least 8% of the answers of bot have an unsupported claim.
+              runbook_url: docs/runbooks.md#raghallucinationratehigh
+              summary: An audit found more hallucinations than a RAG service's tier allows.
+
+  - name: An audit whose interval reaches under the ceiling opens none
+    interval: 1m
+    input_series:
+      - series: rag_last_event_timestamp_seconds{service="bot"}
+        values: 1+60x200
+      - series: rag_audit_hallucination_low_ratio{service="bot", instance="a"}
+        values: 0.04x30
+      - series: rag_audit_hallucination_low_ratio{service="bot", instance="b"}
+        values: 0.04x30
+      - series: rag_audit_timestamp_seconds{service="bot", instance="a"}
+        values: 0x30
+      - series: rag_audit_timestamp_seconds{service="bot", instance="b"}
+        values: 0x30
+    alert_rule_test:
+      - {eval_time: 20m, alertname: RagHallucinationRateHigh, exp_alerts: []}
+
+  - name: An audit of over a month ago opens none
+    interval: 1m
+    input_series:
+      - series: rag_last_event_timestamp_seconds{service="bot"}
+        values: 1+60x200
+      - series: rag_audit_hallucination_low_ratio{service="bot", instance="a"}
+        values: 0.08x30
+      - series: rag_audit_hallucination_low_ratio{service="bot", instance="b"}
+        values: 0.08x30
+      - series: rag_audit_timestamp_seconds{service="bot", instance="a"}
+        values: -3000000x30
+      - series: rag_audit_timestamp_seconds{service="bot", instance="b"}
+        values: -3000000x30
+    alert_rule_test:
+      - {eval_time: 20m, alertname: RagHallucinationRateHigh, exp_alerts: []}
+
   - name: Low satisfaction opens a ticket
     interval: 1m
     input_series:
