@@ -1,0 +1,174 @@
+import pytest
+from yarl import URL
+
+from monitor.durations import DAY
+from monitor.store import erasure
+from monitor.store.review_tables import review_queue
+from monitor.web.highlights import answer_pieces, context_pieces
+from monitor.web.rendering import answer_path
+from tests.review.browsing import AS_BROWSER
+from tests.support.events import exchange, vote
+
+MARKUP = '"><script>alert(1)</script><img src=x onerror=alert(1)>{{7*7}}'
+
+
+async def test_an_answer_shows_its_claims_in_words_with_their_evidence(new_site):
+    site = await new_site(trace_url='https://t.example.com/?q={"id":"{trace_id}"}')
+    event = exchange(trace_id="a b&c", latency_ms={"total": 1200, "retrieval": 210})
+    await site.add(event, vote(comment="Too short"), exchange("r-2", answer="It is gold."))
+
+    page = await site.page("/answers/shop/r-1")
+    assert page.values("data-verdict") == ["supported"]
+    assert [own["data-claims"] for tag, own in page.elements if tag == "mark"] == ["1"]
+    for words in ("✓ supported", "Too short", "Retrieval210 ms", "It holds 1.7 litres."):
+        assert words in page.text
+    assert 'https://t.example.com/?q={"id":"a%20b%26c"}' in page.values("href")
+    other = await site.page("/answers/shop/r-2")
+    assert "? unverifiable" in other.text
+    assert "Trace" not in other.text
+
+
+def test_overlapping_claims_and_evidence_lose_and_repeat_no_text():
+    def claim(start, end, verdict, *evidence):
+        spans = [{"context": 0, "start": a, "end": b} for a, b in evidence]
+        return {"start": start, "end": end, "verdict": verdict, "evidence": spans}
+
+    text = "0123456789"
+    claims = [
+        claim(4, 9, "supported", (0, 6)),
+        claim(1, 6, "contradicted", (4, 8)),
+        claim(1, 6, "unverifiable"),
+    ]
+    pieces = answer_pieces(text, claims)
+    assert "".join(piece.text for piece in pieces) == text
+    assert [piece.claims for piece in pieces if piece.claims] == [(2,), (3,), (1,)]
+    assert [(p.text, p.claims, p.verdict) for p in context_pieces(text, 0, claims)] == [
+        ("0123", (1,), "supported"),
+        ("45", (1, 2), "contradicted"),
+        ("67", (2,), "contradicted"),
+        ("89", (), None),
+    ]
+
+
+async def test_users_text_stays_text_on_every_page(new_site):
+    site = await new_site()
+    fields = dict.fromkeys(("service", "query", "answer", "trace_id"), MARKUP) | {
+        "contexts": [{"id": MARKUP, "text": MARKUP}],
+        "history": [{"role": "user", "content": MARKUP}],
+        "labels": {MARKUP: MARKUP},
+        "latency_ms": {MARKUP: 5},
+    }
+    await site.add(exchange(MARKUP, **fields), vote(MARKUP, service=MARKUP, comment=MARKUP))
+    await site.add(exchange())
+    key = {"service": MARKUP, "id": MARKUP}
+    label = dict.fromkeys(("author", "note", "reference"), MARKUP)
+    await site.client.post("/answer/label", params=key, data=label)
+    audit = (await site.post("audits", 201, service=MARKUP, author=MARKUP))["id"]
+
+    for path in (
+        URL("/").with_query(service=MARKUP),
+        URL("/queue").with_query(q=MARKUP, service=MARKUP),
+        URL("/answer").with_query(key),
+        *("/audits", f"/audits/{audit}", f"/audits/{audit}/1"),
+    ):
+        page = await site.page(path)
+        assert MARKUP in page.text
+        assert [own for tag, own in page.elements if tag == "script" and "src" not in own] == []
+        assert page.values("onerror") == page.values("style") == []
+    headers = (await site.client.get("/no-such-page", headers=AS_BROWSER)).headers
+    assert "default-src 'none'" in headers["Content-Security-Policy"]
+    assert "unsafe" not in headers["Content-Security-Policy"]
+
+
+async def test_any_id_has_a_link_that_leads_to_its_answer(new_site):
+    site = await new_site()
+    ids = ["a/b", "..", ".", "a b?c#d%2F", "ü{}", "a\\b", "x/label"]
+    await site.add(*(exchange(one, query=f"Question {n}.") for n, one in enumerate(ids)))
+    for number, one in enumerate(ids):
+        path = URL("/" + answer_path("shop", one), encoded=True)
+        assert f"Question {number}." in (await site.page(path)).text
+    assert "no such answer" in (await site.page("/answers/shop/%00", 404)).text
+
+
+async def test_a_label_can_be_changed_and_outlives_retention_but_not_erasure(site, clock):
+    await site.add(exchange(user_id="u-1"), exchange("r-2"))
+    await site.label("r-1", faithful=True)
+    clock.now += 60
+    changed = {"faithful": False, "relevant": True, "reference": "Ask bob@example.com."}
+    await site.label("r-1", **changed, note="Wrong", author="Grace")
+
+    clock.now += 400 * DAY
+    await site.upkeep.expire()
+    answer = await site.get("answers/shop/r-1")
+    assert answer["claims"][0]["text"] == exchange()["answer"]
+    assert answer["label"]["reference"].startswith("Ask [EMAIL_")
+    history = [(change["author"], change["faithful"]) for change in answer["label_history"]]
+    assert history == [("Grace", False), ("Ada", True)]
+    assert [row.event_id for row in site.rows(review_queue)] == ["r-1"]
+
+    await site.database.write(erasure.erase, erasure.Subject("user_id", "u-1"), clock.now)
+    label = (await site.get("answers/shop/r-1"))["label"]
+    assert (label["faithful"], label["reference"], label["note"]) == (False, None, None)
+    page = await site.page("/answers/shop/r-1")
+    assert "expired or was erased" in page.text
+    assert page.values("data-verdict") == ["supported"]
+    assert "not kept" in (await site.label("r-1", status=400, note="It said..."))["error"]
+    assert (await site.label("r-1"))["label"] is None
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ({"faithful": "perhaps"}, "`faithful`"),
+        ({"faithful": []}, "`faithful`"),
+        ({"hallucinated": True}, "`hallucinated`"),
+        ({"note": 7}, "`note`"),
+        ({"faithful": True, "author": " "}, "`author`"),
+        ({}, "Mark the answer"),
+    ],
+)
+async def test_a_bad_label_is_refused_with_its_cause(new_site, body, named):
+    site = await new_site()
+    await site.add(exchange())
+    assert named in (await site.label("r-1", status=400, **body))["error"]
+
+
+async def test_the_proxy_names_the_reviewer_when_it_is_trusted_to(new_site):
+    site = await new_site(user_header="X-User")
+    await site.add(exchange())
+    body, headers = {"faithful": True, "author": "Anyone"}, {"X-User": "ada@example.com"}
+    reply = await site.client.put("/api/v1/answers/shop/r-1/label", json=body, headers=headers)
+    assert (await reply.json())["label"]["author"] == "ada@example.com"
+
+
+async def test_answers_scored_for_review_are_queued_and_enter_no_mean(store, new_site):
+    site = await new_site(store=store, sample_rate=0)
+    await site.add(exchange("voted", answer="No."), vote("voted"), exchange("clicked"))
+    assert "not in the random sample" in (await site.page("/answers/shop/clicked")).text
+    assert await site.post("answers/shop/clicked/score", 202) == {"queued": True}
+    assert "Waiting for the scorer" in (await site.page("/answers/shop/clicked")).text
+    await site.score_all()
+
+    assert [one["id"] for one in (await site.get("answers"))["answers"]] == ["voted", "clicked"]
+    service = await site.get("services/shop")
+    assert (service["outcomes"], list(service["series"])) == ({}, ["satisfaction"])
+    assert "no scored answer" in (await site.post("audits", 400, service="shop"))["error"]
+
+
+async def test_a_browser_signs_in_and_returns_to_where_it_was_going(new_site):
+    site = await new_site(api_token="secret")
+    await site.add(exchange())
+    form = await site.page("/answers/shop/r-1", 401)
+    assert "kettle" not in form.text
+    assert form.values("value") == ["answers/shop/r-1"]
+
+    wrong = await site.client.post("/sign-in", data={"token": "guess", "next": "queue"})
+    assert (wrong.status, wrong.cookies) == (401, {})
+    for wanted in ("//example.org", "/queue", "a\r\nb: c"):
+        data = {"token": "secret", "next": wanted}
+        reply = await site.client.post("/sign-in", data=data, allow_redirects=False)
+        assert reply.headers["Location"] == "./"
+        assert "secret" not in reply.headers["Set-Cookie"]
+    reply = await site.client.post("/sign-in", data={"token": "secret", "next": "answers/shop/r-1"})
+    assert "kettle" in await reply.text()
+    assert (await site.client.post("/sign-out")).status == 401
