@@ -24,8 +24,9 @@ def test_demo_pages_with_the_cause_then_stays_up_until_interrupted(tmp_path):
             shown = ""
             while "Metrics" not in shown and (line := demo.stdout.readline()):
                 shown += line
-            with urllib.request.urlopen(re.search(r"Worst answers +(\S+)", shown)[1]) as reply:
-                assert reply.status == 200
+            for name in ("Worst answers", "Review pages", "Metrics"):
+                with urllib.request.urlopen(re.search(rf"{name} +(\S+)", shown)[1]) as reply:
+                    assert reply.status == 200
             assert list(scratch.glob("rag-monitor-demo-*"))
             demo.send_signal(signal.SIGINT)
             assert demo.wait(60) == 0
