@@ -172,7 +172,8 @@ class KafkaSource:
         }
         self._lag.clear()
         for partition, lag in lags.items():
-            self._lag.labels(partition.topic, partition.partition).set(lag)
+            if not offsets.is_rebalancing:
+                self._lag.labels(partition.topic, partition.partition).set(lag)
         if not any(lags.values()):
             self._note_progress()
         self._is_up = not self._missing_topics

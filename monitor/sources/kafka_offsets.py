@@ -17,6 +17,7 @@ class Offsets(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def __init__(self, consumer: Any, on_revoked: Callable[[], None]) -> None:
         self.has_joined = False
+        self.is_rebalancing = False  # The consumer still names the partitions that it gave up.
         self._consumer = consumer
         self._on_revoked = on_revoked
         self._stored: dict[Any, int] = {}
@@ -65,10 +66,11 @@ class Offsets(ConsumerRebalanceListener):  # type: ignore[misc]
         return False
 
     async def on_partitions_revoked(self, revoked: object) -> None:
+        self.is_rebalancing = True
         self._on_revoked()
         await self.commit()
         self._stored, self._committed = {}, {}
 
     def on_partitions_assigned(self, assigned: object) -> None:
-        self.has_joined = True
+        self.has_joined, self.is_rebalancing = True, False
         self._assigned.set()

@@ -1,4 +1,4 @@
-"""`POST /v1/traces`: OTLP over HTTP."""
+"""OTLP over HTTP: `POST /v1/traces`, and `POST /v1/logs` for messages that are sent as logs."""
 
 import secrets
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from aiohttp import web
 from google.protobuf.json_format import MessageToDict
 from google.rpc import code_pb2, status_pb2
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from monitor.events.rejects import BadEventError, Reject
@@ -34,23 +35,26 @@ def add_routes(
             return _failure(request, _UNAVAILABLE, "The store is unavailable. Send it again.")
 
     async def store(request: web.Request) -> web.Response:
+        is_json, holds_logs = request.content_type == _JSON, request.path.endswith("/logs")
         position = f"otlp:{secrets.token_hex(12)}"
         async with bodies.read(request) as body:
             try:
-                decoded = await joiner.decode(body, request.content_type == _JSON, position)
+                decoded = await joiner.decode(body, is_json, position, holds_logs)
             except BadEventError as error:
                 await runtime.ingest.submit((), [Reject(position, error.reason, str(error))])
                 return _failure(request, 400, f"{error.reason}: {error}")
             rejects = decoded.rejects + await joiner.submit(decoded.spans)
         if decoded.rejects:
             await runtime.ingest.submit((), decoded.rejects)
-        response = ExportTraceServiceResponse()
+        response = ExportLogsServiceResponse() if holds_logs else ExportTraceServiceResponse()
         if rejects:
-            response.partial_success.rejected_spans = len(rejects)
+            counter = "rejected_log_records" if holds_logs else "rejected_spans"
+            setattr(response.partial_success, counter, len(rejects))
             response.partial_success.error_message = f"{rejects[0].reason}: {rejects[0].cause}"
         return _reply(request, 200, response)
 
     app.router.add_post("/v1/traces", receive)
+    app.router.add_post("/v1/logs", receive)
 
 
 def _failure(request: web.Request, status: int, message: str) -> web.Response:

@@ -9,7 +9,7 @@ from prometheus_client import Counter, Gauge
 
 from monitor.events.rejects import Reject
 from monitor.events.traces.assembly import Result
-from monitor.events.traces.decoding import DecodedSpans, decode_spans
+from monitor.events.traces.decoding import DecodedSpans, decode_logs, decode_spans
 from monitor.events.traces.spans import Span
 from monitor.pipeline.loops import repeat
 from monitor.pipeline.runtime import Runtime
@@ -60,12 +60,15 @@ class TraceJoiner:
         for result in Result:
             self._traces.labels(result.value)
 
-    async def decode(self, payload: bytes, is_json: bool, position: str) -> DecodedSpans:
+    async def decode(
+        self, payload: bytes, is_json: bool, position: str, holds_logs: bool = False
+    ) -> DecodedSpans:
         """Raises `BadEventError` if the export as a whole cannot be read."""
         now, horizon = self._runtime.clock(), self._settings.redelivery_horizon
+        decode = decode_logs if holds_logs else decode_spans
         if len(payload) <= _DECODED_ON_THE_LOOP_UP_TO:
-            return decode_spans(payload, is_json, position, now, horizon)
-        return await asyncio.to_thread(decode_spans, payload, is_json, position, now, horizon)
+            return decode(payload, is_json, position, now, horizon)
+        return await asyncio.to_thread(decode, payload, is_json, position, now, horizon)
 
     async def submit(self, spans: Sequence[Span]) -> list[Reject]:
         """Returns once they are durable, with a reject for each that its trace had no room for.

@@ -29,6 +29,7 @@ _DETAILS = (
     *("is_root", "failed", "labels", "usage"),
 )
 _NO_CONTENT = Content()
+_BYTES_A_ROW = 300  # Keys and index entries.
 
 
 @dataclass
@@ -61,12 +62,9 @@ class SpanIntake:
         waiting = self._lock_waiting(by_trace)
         erase_traces(self._connection, erased & waiting.keys())
         seen = self._span_keys(waiting)
-        services = {*known_services(self._connection), *(span.service for span in spans)}
-        unchecked = {
-            span.trace_id
-            for span in spans
-            if span.kind != Kind.PLAIN and not waiting.get(span.trace_id, {}).get("is_request")
-        }
+        ours = [span for span in spans if span.kind != Kind.PLAIN]
+        services = {*known_services(self._connection), *(span.service for span in ours)}
+        unchecked = {s.trace_id for s in ours if not waiting.get(s.trace_id, {}).get("is_request")}
         assembled = self._assembled(unchecked, services)
 
         new, changed = [], []
@@ -104,7 +102,10 @@ class SpanIntake:
         keeps_text = (
             settings.keeps_unsampled_text
             or settings.min_per_hour > 0
-            or any(sample_point(name, first.trace_id) < settings.sample_rate for name in services)
+            or any(
+                sample_point(name, first.trace_id) < settings.sample_rate
+                for name in (first.service, *services)
+            )
         )
         return {
             "trace_id": first.trace_id,
@@ -137,7 +138,7 @@ class SpanIntake:
         details = to_json({name: getattr(span, name) for name in _DETAILS})
         person = (None, None) if trace["is_erased"] else (span.session_id, span.user_id)
         self._rows.append((span.trace_id, span.span_id, *person, details, content))
-        size = len(details) + len((content or "").encode())
+        size = _BYTES_A_ROW + len(details) + len((content or "").encode())
         trace["span_count"] += 1
         trace["size"] += size
         trace["is_request"] |= span.kind in REQUEST_KINDS

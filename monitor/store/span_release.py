@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from monitor.events.schema import Content, Context, Exchange, Turn
 from monitor.events.traces.assembly import Result, Trace
 from monitor.events.traces.spans import Kind, Span
+from monitor.store.engines import to_json
 from monitor.store.span_settings import SpanSettings
 from monitor.store.span_tables import among, waiting_spans, waiting_traces
 
@@ -76,7 +77,9 @@ def release_traces(
             released.results[Result.NOT_RAG] += 1
             continue
         exchange, result = trace.to_exchange()
-        if not row.keeps_text or is_early:
+        limit = settings.max_event_size
+        is_too_large = row.size > limit and len(to_json(exchange.content).encode()) > limit
+        if not row.keeps_text or is_early or is_too_large:
             # With documents missing, a good answer would look made up.
             exchange = replace(exchange, content=Content())
             result = Result.FAILED if exchange.failed else Result.TEXT_NOT_KEPT

@@ -2,8 +2,9 @@ import asyncio
 import json
 import time
 import uuid
+from contextlib import suppress
 
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 
 from monitor.store.database import StoreUnavailableError
 from tests.servers.process import wait_for
@@ -19,7 +20,11 @@ def _encoded(*events):
 
 
 async def _committed(kafka, topic, count):
-    await asyncio.to_thread(wait_for, lambda: kafka.committed(topic, topic) == count, "the commit")
+    def has_reached():
+        with suppress(KafkaException):  # A new broker has no coordinator for a moment.
+            return kafka.committed(topic, topic) == count
+
+    await asyncio.to_thread(wait_for, has_reached, "the commit")
 
 
 async def test_bad_records_are_counted_and_never_block_their_partition(kafka, new_service):
@@ -67,11 +72,13 @@ async def test_no_offset_is_committed_until_the_store_has_the_record(kafka, new_
     ingest.submit = refuse
     kafka.produce(topic, _encoded(exchange()))
     await tries.get(), await tries.get()
+    kafka.produce(topic, _encoded(exchange("during the outage")))
+    await metric_reaches(service, "rag_kafka_consumer_lag", 1)
     assert kafka.committed(topic, topic) == 0
 
     del ingest.submit
-    await _committed(kafka, topic, 1)
-    await metric_reaches(service, "rag_events_total", 1)
+    await _committed(kafka, topic, 2)
+    await metric_reaches(service, "rag_events_total", 2)
 
 
 def test_a_missing_topic_is_named_once_and_replays_into_it_count_once(apache_kafka, tmp_path):

@@ -17,8 +17,11 @@ from langchain_core.runnables import RunnablePassthrough
 from openinference.instrumentation import TraceConfig, using_attributes
 from openinference.instrumentation.langchain import LangChainInstrumentor
 from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http._log_exporter import OTLPLogExporter
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.sdk.logs import LoggerProvider
+from opentelemetry.sdk.logs.export import SimpleLogRecordProcessor
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
@@ -94,6 +97,48 @@ async def test_langchain_through_the_real_instrumentation_and_exporter(new_servi
         content = stored["shop", trace_id]
         assert (content.query, content.answer) == (QUERY, ANSWER)
         assert [(c.id, c.text) for c in content.contexts] == [("kb-0", CONTEXT), ("kb-1", "Other.")]
+
+
+def _run_genai_application(url, events):
+    resource = Resource.create({"service.name": "shop"})
+    traces, logs = TracerProvider(resource=resource), LoggerProvider(resource=resource)
+    traces.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(f"{url}/v1/traces")))
+    logs.add_log_record_processor(SimpleLogRecordProcessor(OTLPLogExporter(f"{url}/v1/logs")))
+    attributes = {"gen_ai.operation.name": "chat"}
+    with traces.get_tracer("app").start_as_current_span("chat", attributes=attributes) as call:
+        logs.get_logger("app").emit(body="An ordinary line.")
+        for event in events:
+            logs.get_logger("app").emit(**event)
+    traces.shutdown()
+    logs.shutdown()
+    return "shop", f"{call.get_span_context().trace_id:032x}"
+
+
+async def test_messages_that_come_as_log_records_join_their_span(new_service):
+    service, client = await new_service(trace_grace=0, role="ingest")
+    messages = {
+        f"gen_ai.{side}.messages": [{"role": role, "parts": [{"type": "text", "content": text}]}]
+        for side, role, text in (("input", "user", QUERY), ("output", "assistant", ANSWER))
+    }
+    current = [{"event_name": "gen_ai.client.inference.operation.details", "attributes": messages}]
+    older = [
+        {"event_name": "gen_ai.user.message", "body": {"content": "An earlier turn."}},
+        {"event_name": "gen_ai.user.message", "body": {"content": QUERY}},
+        {"event_name": "gen_ai.choice", "body": {"message": {"content": ANSWER}}},
+    ]
+    keys = [
+        await asyncio.to_thread(_run_genai_application, service.url, e) for e in (current, older)
+    ]
+    await metric_reaches(service, "rag_requests_total", 2)
+    stored = await service.runtime.database.read(load_texts, keys)
+    assert [(stored[key].query, stored[key].answer) for key in keys] == [(QUERY, ANSWER)] * 2
+
+    record = {"eventName": "gen_ai.choice", "traceId": TRACE, "spanId": "0A" * 8}
+    records = [record | {"timeUnixNano": str(time.time_ns())}, record, {"body": {"intValue": 1}}]
+    export = {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}
+    reply = await (await client.post("/v1/logs", json=export)).json()
+    assert reply["partialSuccess"]["rejectedLogRecords"] == "1"
+    assert (await metric_reaches(service, "rag_spans_total", 7)).total("rag_spans_total") == 7
 
 
 async def test_replies_are_those_that_exporters_expect(new_service):

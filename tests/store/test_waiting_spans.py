@@ -168,7 +168,7 @@ async def test_past_the_size_limit_the_oldest_are_assembled_early_and_not_misjud
     replica = new_replica(max_waiting_spans_size=3000)
     for _, call, _ in _traces(20):
         await replica.export(call)
-        assert sum(row.size for row in replica.rows(waiting_traces)) < 3600
+        assert sum(row.size for row in replica.rows(waiting_traces)) < 4000
     evicted = replica.scrape().total("rag_traces_evicted_total")
     assert replica.outcomes() == {"no_text": evicted}
     await replica.wait(61)
@@ -183,3 +183,10 @@ async def test_an_endless_trace_is_cut_off_and_still_timed(new_replica, monkeypa
     assert len(rejects) == 3
     assert replica.outcomes() == {"no_text": 1}
     assert replica.scrape().total("rag_request_duration_seconds_sum", stage="total") == 2
+
+
+async def test_a_trace_with_more_text_than_an_event_may_have_is_not_scored(new_replica):
+    replica = new_replica(max_event_size=1000)
+    await replica.export(*rag_trace("Long. " * 200))
+    await replica.wait(11)
+    assert replica.outcomes() == {"no_text": 1}

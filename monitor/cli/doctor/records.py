@@ -64,7 +64,8 @@ class RecordCheck:
             read = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
             services = ", ".join(sorted({event.service for event in events})[:_SHOWN_FIELDS])
             self._report.ok(f"{count(len(records), 'record')} read as {read}; service {services}.")
-        for event in events[max(0, len(events) - self._show) :]:
+        # An exchange shows more of what can go wrong than a vote does.
+        for event in sorted(events[::-1], key=lambda e: e.type == "feedback")[: self._show]:
             self._print(event)
         self._check_rejects(records, rejects, is_fatal=len(rejects) > len(events))
         exchanges = [event for event in events if isinstance(event, Exchange) and not event.failed]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from enum import StrEnum
 
 from monitor.events import limits
@@ -35,7 +36,8 @@ class Trace:
     """Spans of which at least one is in `REQUEST_KINDS`. Any of the others may be missing."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
-        self._spans = sorted(spans, key=lambda span: (span.end_ns, -span.start_ns, span.span_id))
+        ordered = sorted(spans, key=lambda span: (span.end_ns, -span.start_ns, span.span_id))
+        self._spans = _with_their_messages(ordered)
         self._by_id = {span.span_id: span for span in self._spans}
         self._main = [span for span in self._spans if not self._is_inside(span, _SIDE_WORK)]
         requests = [span for span in self._main if span.kind in REQUEST_KINDS]
@@ -190,6 +192,20 @@ class Trace:
             if span.span_id not in outer:
                 usage.update(span.usage)
         return dict(usage)
+
+
+def _with_their_messages(spans: Sequence[Span]) -> list[Span]:
+    """The spans, with the text that came apart from them as log records."""
+    by_id = {span.span_id: span for span in spans if span.kind != Kind.MESSAGES}
+    for record in spans:
+        if record.kind == Kind.MESSAGES and (call := by_id.get(record.parent_id or "")):
+            new, old = record.content, call.content
+            history = new.history or old.history
+            content = Content(
+                new.query or old.query, old.answer or new.answer, old.contexts, history
+            )
+            by_id[call.span_id] = replace(call, content=content)
+    return list(by_id.values())
 
 
 def _has_text(span: Span) -> bool:

@@ -25,7 +25,7 @@ from monitor.events.traces.wire import Attributes, RawSpan
 LABEL_PREFIX = "rag.label."
 
 _OPENINFERENCE_KINDS = {
-    **{kind.value: kind for kind in Kind if kind not in (Kind.CHECK, Kind.PLAIN)},
+    **{kind.value: kind for kind in Kind if kind not in (Kind.CHECK, Kind.MESSAGES, Kind.PLAIN)},
     **dict.fromkeys(("guardrail", "evaluator"), Kind.CHECK),
 }
 _OPERATIONS = {
@@ -86,7 +86,7 @@ def read_kind(span: RawSpan) -> Kind:
 
 def read_content(span: RawSpan, kind: Kind) -> Content:
     attributes = span.attributes
-    if kind == Kind.LLM:
+    if kind in (Kind.LLM, Kind.MESSAGES):
         return _read_llm_call(span)
     if kind in (Kind.RETRIEVER, Kind.RERANKER):
         query = first_of(attributes, "gen_ai.retrieval.query.text", "reranker.query", *_INPUT)

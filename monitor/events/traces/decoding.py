@@ -7,6 +7,7 @@ from monitor.events import fields, limits
 from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.events.schema import DEFAULT_SERVICE
 from monitor.events.traces import conventions, wire
+from monitor.events.traces.logs import read_messages
 from monitor.events.traces.spans import Kind, Span
 from monitor.events.traces.values import first_of, name_of
 
@@ -26,9 +27,23 @@ def decode_spans(
     payload: bytes, is_json: bool, position: str, now: float, horizon: float
 ) -> DecodedSpans:
     """Raises `BadEventError`, and nothing else, if the export as a whole cannot be read."""
+    spans = (wire.read_json if is_json else wire.read_protobuf)(payload)
+    return _decode([(raw, conventions.read_kind(raw)) for raw in spans], position, now, horizon)
+
+
+def decode_logs(
+    payload: bytes, is_json: bool, position: str, now: float, horizon: float
+) -> DecodedSpans:
+    """As `decode_spans`, for an export of log records."""
+    messages = [(raw, Kind.MESSAGES) for raw in read_messages(payload, is_json)]
+    return _decode(messages, position, now, horizon)
+
+
+def _decode(
+    spans: list[tuple[wire.RawSpan, Kind]], position: str, now: float, horizon: float
+) -> DecodedSpans:
     decoded = DecodedSpans()
-    for index, raw in enumerate((wire.read_json if is_json else wire.read_protobuf)(payload)):
-        kind = conventions.read_kind(raw)
+    for index, (raw, kind) in enumerate(spans):
         if kind == Kind.PLAIN and not raw.is_root:
             continue
         try:

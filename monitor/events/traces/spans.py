@@ -18,6 +18,7 @@ class Kind(StrEnum):
     TOOL = "tool"
     EMBEDDING = "embedding"
     CHECK = "check"  # A guardrail or an evaluator, whose LLM calls give no answer to the user.
+    MESSAGES = "messages"  # A log record with text of the LLM call that is its parent.
     PLAIN = "plain"  # In no convention of ours. Only a service's root is kept, for its time.
 
 

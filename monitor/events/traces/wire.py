@@ -52,7 +52,7 @@ def read_protobuf(payload: bytes) -> list[RawSpan]:
         raise BadEventError(Reason.UNSUPPORTED_FORMAT, cause) from None
     spans: list[RawSpan] = []
     for group in request.resource_spans:
-        resource = _protobuf_attributes(group.resource.attributes)
+        resource = protobuf_attributes(group.resource.attributes)
         for scoped in group.scope_spans:
             if scoped.scope.name != _OWN_SCOPE:
                 spans += filter(None, (_protobuf_span(span, resource) for span in scoped.spans))
@@ -74,22 +74,22 @@ def _protobuf_span(span: Any, resource: Attributes) -> RawSpan | None:
         is_root,
         span.status.code in _ERROR_CODES,
         span.dropped_attributes_count > 0,
-        _protobuf_attributes(span.attributes),
-        [(event.name, _protobuf_attributes(event.attributes)) for event in span.events],
+        protobuf_attributes(span.attributes),
+        [(event.name, protobuf_attributes(event.attributes)) for event in span.events],
         resource,
     )
 
 
-def _protobuf_attributes(pairs: Any) -> Attributes:
-    return {pair.key: _protobuf_value(pair.value) for pair in pairs if not _is_vector(pair.key)}
+def protobuf_attributes(pairs: Any) -> Attributes:
+    return {pair.key: protobuf_value(pair.value) for pair in pairs if not _is_vector(pair.key)}
 
 
-def _protobuf_value(value: Any) -> Any:
+def protobuf_value(value: Any) -> Any:
     field = value.WhichOneof("value")
     if field == "array_value":
-        return [_protobuf_value(item) for item in value.array_value.values]
+        return [protobuf_value(item) for item in value.array_value.values]
     if field == "kvlist_value":
-        return _protobuf_attributes(value.kvlist_value.values)
+        return protobuf_attributes(value.kvlist_value.values)
     is_scalar = field in ("string_value", "int_value", "double_value", "bool_value")
     return getattr(value, field) if is_scalar else None
 
@@ -104,45 +104,45 @@ def read_json(payload: bytes) -> list[RawSpan]:
         cause = "not an OTLP trace export, which is an object with `resourceSpans`"
         raise BadEventError(Reason.WRONG_SHAPE, cause)
     spans: list[RawSpan] = []
-    for group in _objects(request, "resourceSpans"):
-        resource = _json_attributes(_object(group, "resource"))
-        for scoped in _objects(group, "scopeSpans"):
-            if _object(scoped, "scope").get("name") != _OWN_SCOPE:
-                found = (_json_span(span, resource) for span in _objects(scoped, "spans"))
+    for group in json_objects(request, "resourceSpans"):
+        resource = json_attributes(json_object(group, "resource"))
+        for scoped in json_objects(group, "scopeSpans"):
+            if json_object(scoped, "scope").get("name") != _OWN_SCOPE:
+                found = (_json_span(span, resource) for span in json_objects(scoped, "spans"))
                 spans += filter(None, found)
     return spans
 
 
 def _json_span(span: dict[str, Any], resource: Attributes) -> RawSpan | None:
-    parent_id = _json_id(span.get("parentSpanId"))
-    is_root = _is_root(parent_id, _json_integer(span.get("flags")), span.get("kind"))
-    keys = [str(pair.get("key")) for pair in _objects(span, "attributes")]
-    events = [(str(event.get("name")), event) for event in _objects(span, "events")]
+    parent_id = json_id(span.get("parentSpanId"))
+    is_root = _is_root(parent_id, json_integer(span.get("flags")), span.get("kind"))
+    keys = [str(pair.get("key")) for pair in json_objects(span, "attributes")]
+    events = [(str(event.get("name")), event) for event in json_objects(span, "events")]
     if not (is_root or _is_ours(keys, [name for name, _ in events])):
         return None
     return RawSpan(
-        _json_id(span.get("traceId")),
-        _json_id(span.get("spanId")),
+        json_id(span.get("traceId")),
+        json_id(span.get("spanId")),
         parent_id,
-        _json_integer(span.get("startTimeUnixNano")),
-        _json_integer(span.get("endTimeUnixNano")),
+        json_integer(span.get("startTimeUnixNano")),
+        json_integer(span.get("endTimeUnixNano")),
         is_root,
-        _object(span, "status").get("code") in _ERROR_CODES,
-        _json_integer(span.get("droppedAttributesCount")) > 0,
-        _json_attributes(span),
-        [(name, _json_attributes(event)) for name, event in events],
+        json_object(span, "status").get("code") in _ERROR_CODES,
+        json_integer(span.get("droppedAttributesCount")) > 0,
+        json_attributes(span),
+        [(name, json_attributes(event)) for name, event in events],
         resource,
     )
 
 
-def _object(parent: dict[str, Any], key: str) -> dict[str, Any]:
+def json_object(parent: dict[str, Any], key: str) -> dict[str, Any]:
     value = parent.get(key)
     if not isinstance(value, dict | None):
         raise BadEventError(Reason.WRONG_SHAPE, f"`{key}` must be an object")
     return value or {}
 
 
-def _objects(parent: dict[str, Any], key: str) -> Iterator[dict[str, Any]]:
+def json_objects(parent: dict[str, Any], key: str) -> Iterator[dict[str, Any]]:
     items = parent.get(key)
     if items is None:
         return
@@ -151,31 +151,33 @@ def _objects(parent: dict[str, Any], key: str) -> Iterator[dict[str, Any]]:
     yield from items
 
 
-def _json_attributes(parent: dict[str, Any], key: str = "attributes") -> Attributes:
+def json_attributes(parent: dict[str, Any], key: str = "attributes") -> Attributes:
     return {
-        name: _json_value(_object(pair, "value"))
-        for pair in _objects(parent, key)
+        name: json_value(json_object(pair, "value"))
+        for pair in json_objects(parent, key)
         if not _is_vector(name := str(pair.get("key")))
     }
 
 
-def _json_value(value: dict[str, Any]) -> Any:
+def json_value(value: dict[str, Any]) -> Any:
     if "arrayValue" in value:
-        return [_json_value(item) for item in _objects(_object(value, "arrayValue"), "values")]
+        return [
+            json_value(item) for item in json_objects(json_object(value, "arrayValue"), "values")
+        ]
     if "kvlistValue" in value:
-        return _json_attributes(_object(value, "kvlistValue"), "values")
+        return json_attributes(json_object(value, "kvlistValue"), "values")
     if "intValue" in value:
-        return _json_integer(value["intValue"])
+        return json_integer(value["intValue"])
     return next((value[k] for k in ("stringValue", "doubleValue", "boolValue") if k in value), None)
 
 
-def _json_integer(value: Any) -> int:
+def json_integer(value: Any) -> int:
     if isinstance(value, str) and _INTEGER.fullmatch(value):
         return int(value)
     return int(value) if type(value) in (int, float) and abs(value) < 2**64 else 0
 
 
-def _json_id(value: Any) -> str:
+def json_id(value: Any) -> str:
     if not isinstance(value, str):
         return ""
     if _HEX.fullmatch(value):
