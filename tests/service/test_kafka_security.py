@@ -37,8 +37,14 @@ def options(files):
 
 @pytest.fixture(scope="module")
 def broker(new_kafka, options):
-    with new_kafka(**options) as started:
-        yield started
+    server = new_kafka(**options)
+    # One listener advertises a port that nothing listens on, as behind a wrong port mapping.
+    config = server.directory / "server.properties"
+    before, key, after = config.read_text().partition("advertised.listeners=")
+    after = after.replace(server.addresses["LOST"], f"{HOST}:{free_port()}", 1)
+    config.write_text(before + key + after)
+    with server:
+        yield server
 
 
 @pytest.fixture
@@ -105,6 +111,7 @@ async def test_it_reads_and_writes_through_each_listener(
 @pytest.mark.parametrize(
     ("listener", "security", "advice"),
     [
+        ("LOST", {}, "sends clients on to.*advertised.listeners"),
         ("TLS", {}, "it wants TLS"),
         ("PLAINTEXT", TRUST, "does not use TLS"),
         ("TLS", {"ca_file": "other-ca.pem"}, "not trusted.*kafka_ca_file"),

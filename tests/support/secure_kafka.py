@@ -62,7 +62,13 @@ def broker_options(files):
     }
     return {
         "properties": properties,
-        "listeners": {"TLS": "SSL", "MTLS": "SSL", "SASL": "SASL_SSL", "CLEAR": "SASL_PLAINTEXT"},
+        "listeners": {
+            "TLS": "SSL",
+            "MTLS": "SSL",
+            "SASL": "SASL_SSL",
+            "CLEAR": "SASL_PLAINTEXT",
+            "LOST": "PLAINTEXT",
+        },
         "format_arguments": [
             f"--add-scram=SCRAM-SHA-{bits}=[name={USER},password={PASSWORD}]" for bits in (256, 512)
         ],

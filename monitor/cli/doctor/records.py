@@ -65,7 +65,8 @@ class RecordCheck:
             services = ", ".join(sorted({event.service for event in events})[:_SHOWN_FIELDS])
             self._report.ok(f"{count(len(records), 'record')} read as {read}; service {services}.")
         # An exchange shows more of what can go wrong than a vote does.
-        for event in sorted(events[::-1], key=lambda e: e.type == "feedback")[: self._show]:
+        shown = sorted(events, key=lambda event: (event.type == "feedback", -event.timestamp))
+        for event in shown[: self._show]:
             self._print(event)
         self._check_rejects(records, rejects, is_fatal=len(rejects) > len(events))
         exchanges = [event for event in events if isinstance(event, Exchange) and not event.failed]
