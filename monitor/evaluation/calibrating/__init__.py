@@ -1,0 +1,1 @@
+"""How well the scorer agrees with the labels of a user, before and after a refit."""

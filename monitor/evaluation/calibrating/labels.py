@@ -1,0 +1,81 @@
+"""Reading a file of answers that people have labelled."""
+
+import re
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from monitor.errors import UserError
+from monitor.events.decoding import Decoder
+from monitor.events.files import Row
+from monitor.events.rejects import BadEventError
+from monitor.events.schema import Content, Exchange
+
+_MEANINGS = {
+    **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False),
+    **dict.fromkeys(("", "none", "null", "nan", "n/a", "na", "-"), None),
+}
+_SOURCE_FIELDS = ("sourceid", "source")
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    content: Content
+    hallucinated: bool | None = None
+    relevant: bool | None = None
+    sources: tuple[str, ...] = ()  # Rows with one of these in common are not independent.
+
+
+def read_labelled(path: Path, rows: Iterable[Row], decoder: Decoder) -> tuple[list[Labelled], int]:
+    """The rows with a label, and how many had none. A bad row stops it, with its place."""
+    labelled, unlabelled = [], 0
+    for row in rows:
+        try:
+            if row.error:
+                raise ValueError(row.error)
+            found = _read_row(row, decoder)
+        except (ValueError, BadEventError) as error:
+            raise UserError(f"{path}, {row.place}: {error}") from None
+        if found:
+            labelled.append(found)
+        else:
+            unlabelled += 1
+    if not labelled:
+        raise UserError(
+            f"{path} has no labels. Give its rows `hallucinated` (or `faithful`), `relevant`, or "
+            "both. For a column with another name, use --map hallucinated=COLUMN."
+        )
+    return labelled, unlabelled
+
+
+def _read_row(row: Row, decoder: Decoder) -> Labelled | None:
+    fields = {re.sub(r"[\W_]", "", name).lower(): value for name, value in row.data.items()}
+    hallucinated, faithful, relevant = (
+        _read_label(fields, name) for name in ("hallucinated", "faithful", "relevant")
+    )
+    if faithful is not None:
+        if hallucinated == faithful:
+            raise ValueError("`hallucinated` and `faithful` contradict each other")
+        hallucinated = not faithful
+    if hallucinated is None and relevant is None:
+        return None
+    event = decoder.decode(row.data, row.default_id, time.time())
+    if not isinstance(event, Exchange) or event.content.answer is None:
+        raise ValueError("it has a label but no `answer`")
+    sources = [
+        f"{name} {fields[name]}"
+        for name in _SOURCE_FIELDS
+        if fields.get(name, "") not in ("", None)
+    ]
+    sources += [f"session {event.session_id}"] if event.session_id else []
+    return Labelled(event.content, hallucinated, relevant, tuple(sources))
+
+
+def _read_label(fields: Mapping[str, Any], name: str) -> bool | None:
+    text = str(fields.get(name)).strip().lower()
+    if text not in _MEANINGS:
+        raise ValueError(f"`{name}` is {text[:30]!r}. Write true or false, 1 or 0, yes or no.")
+    return _MEANINGS[text]
