@@ -1,6 +1,6 @@
-"""How often the paired test of `gate --against` blocks a release.
+"""How often the gate blocks a release, on the paired test and on the hallucination rate.
 
-    python -m benchmarks.gate_simulation [--releases 4000]
+    python -m benchmarks.gate_simulation [--releases 1000]
 
 A simulated service retrieves and answers at random, and some questions are harder than others. An
 unchanged release is a second run of the same service, so any block is a false alarm. A worse one
@@ -11,12 +11,16 @@ import argparse
 
 import numpy as np
 
+from monitor.evaluation.catalog import metric_named, thresholds_for
 from monitor.evaluation.gate import gated_metrics
 from monitor.evaluation.intervals import wilson
 from monitor.evaluation.regressions import find_changes
 from monitor.evaluation.settings import EvaluationSettings
+from monitor.evaluation.summary import summarise
+from monitor.scoring.calibration import load_calibration
 
 SETTINGS = EvaluationSettings()
+FAULT_RATES = (0.1, 0.2, 0.4)
 METRICS = gated_metrics([], SETTINGS)
 
 
@@ -71,19 +75,51 @@ def blocked_share(rows, fault_rate, releases, noise=1.0):
     return blocked / releases
 
 
+def hallucination_blocks(rows, true_rate, releases, rates):
+    """The share that fails the default threshold, if the scorer errs as often as was measured."""
+    metric, threshold = metric_named("hallucination_rate"), thresholds_for(SETTINGS.tier, {})
+    chance = true_rate * rates.true_positive_rate + (1 - true_rate) * rates.false_positive_rate
+    flagged, times = np.unique(
+        np.random.default_rng(rows).binomial(rows, chance, releases), return_counts=True
+    )
+    runs = ([1.0] * count + [0.0] * (rows - count) for count in flagged)
+    fails = [summarise(metric, run, threshold[metric.name], rates).status == "fail" for run in runs]
+    return times[fails].sum() / releases
+
+
+def print_hallucination_table():
+    rates = load_calibration().detectors["balanced"].rates
+    true_rates = (0, 0.05, 0.2, 0.4, 0.6)
+    print(f"Blocked on the corrected hallucination rate, by its true value ({rates}):")
+    print(" rows", *(f"{rate:7.0%}" for rate in true_rates))
+    for rows in (50, 200, 1000):
+        shares = (hallucination_blocks(rows, rate, 10_000, rates) for rate in true_rates)
+        print(f"{rows:5}", *(f"{share:7.1%}" for share in shares))
+
+
+def print_paired_table(releases):
+    def with_interval(share, count):
+        found = wilson(share, count)
+        return f"{share:.1%} ({found.low:.1%} to {found.high:.1%})"
+
+    print(f"Blocked by the paired test over {len(METRICS)} metrics, by the share of new faults:")
+    print(f"{'rows':>5} {'noise':>6} {'unchanged':>22}", *(f"{rate:5.0%}" for rate in FAULT_RATES))
+    alarms = []
+    for rows, noise in ((20, 1.0), (50, 1.0), (200, 1.0), (50, 0.05), (200, 0.05)):
+        alarms.append(blocked_share(rows, 0, releases, noise))
+        power = [f"{blocked_share(rows, rate, releases // 10, noise):5.0%}" for rate in FAULT_RATES]
+        print(
+            f"{rows:5} {noise:6.0%} {with_interval(alarms[-1], releases):>22}", *power, flush=True
+        )
+    print(f"{'all':>12} {with_interval(np.mean(alarms), releases * len(alarms)):>22}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--releases", type=int, default=4000, help="unchanged ones, for each size")
+    parser.add_argument("--releases", type=int, default=1000, help="unchanged ones, for each line")
     releases = parser.parse_args().releases
-    print(f"{len(METRICS)} metrics tested together. Share of releases blocked (95% interval):")
-    print(f"{'rows':>5} {'noise':>6} {'unchanged':>22} {'10% faults':>11} {'20%':>5} {'40%':>5}")
-    for rows, noise in ((20, 1.0), (50, 1.0), (200, 1.0), (50, 0.05), (200, 0.05)):
-        false = wilson(blocked_share(rows, 0, releases, noise), releases)
-        power = [blocked_share(rows, rate, releases // 20, noise) for rate in (0.1, 0.2, 0.4)]
-        alarms = f"{false.value:.1%} ({false.low:.1%} to {false.high:.1%})"
-        print(
-            f"{rows:5} {noise:6.0%} {alarms:>22} {power[0]:11.0%} {power[1]:5.0%} {power[2]:5.0%}"
-        )
+    print_hallucination_table()
+    print_paired_table(releases)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ class Examiner:
     def error_rates(self) -> ErrorRates | None:
         """None where they were not measured, or tell hallucinated from faithful no better."""
         rates: ErrorRates | None = getattr(self._scorer, "error_rates", None)
-        return rates if rates and rates.true_positive_rate > rates.false_positive_rate else None
+        if rates is None or not (rates.positives and rates.negatives):
+            return None
+        return rates if rates.true_positive_rate > rates.false_positive_rate else None
 
     def run(self, probes: Sequence[Probe]) -> dict[Probe, Score]:
         keys = {probe: self._key(probe) for probe in probes}

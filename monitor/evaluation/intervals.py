@@ -72,7 +72,8 @@ def corrected_rate(flagged: float, count: int, rates: ErrorRates) -> Estimate:
     """
     seen = wilson(flagged, count)
     hit = wilson(rates.true_positive_rate, rates.positives)
-    false = wilson(rates.false_positive_rate, rates.negatives)
+    # Fewer flags than false ones alone would give show a lower rate of those, not certainty.
+    false = wilson(min(rates.false_positive_rate, flagged), rates.negatives)
     value = min(max((flagged - false.value) / (hit.value - false.value), 0.0), 1.0)
     true = np.linspace(0, 1, 10_001)
     excess = flagged - (true * hit.value + (1 - true) * false.value)

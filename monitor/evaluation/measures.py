@@ -94,7 +94,8 @@ def _grounding(result: RowResult, findings: Findings, scope: Scope) -> None:
         if row.unanswerable:
             result.set("abstention_rate", score.outcome in _DECLINED)
             return
-        result.set("answer_relevancy", score.answer_relevancy)
+        if row.content.query:  # Otherwise only refusals would have a value, and it would be 0.
+            result.set("answer_relevancy", score.answer_relevancy)
         if scope.has_contexts or row.reference:
             result.set("unanswered_rate", score.outcome in _DECLINED or ungrounded)
 

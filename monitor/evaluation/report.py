@@ -170,7 +170,13 @@ def _notes(report: Report) -> Iterable[str]:
     votes = report.metrics.get("satisfaction")
     if votes and votes.n < FEWEST_VOTES:
         yield f"satisfaction is not judged under {FEWEST_VOTES} votes."
-    if "hallucination_rate" in report.metrics and not report.error_rates:
+    flagged, rates = report.metrics.get("hallucination_rate"), report.error_rates
+    if flagged and rates and flagged.status == "fail":
+        yield (
+            f"The correction expects the scorer to flag {rates.false_positive_rate:.0%} of "
+            "faithful answers. If it flags more of yours, run `rag-monitor calibrate`."
+        )
+    if flagged and not rates:
         yield (
             "This scorer has no measured error rates, so the threshold on hallucination_rate "
             "applies to the flagged share as it is."

@@ -145,6 +145,10 @@ def test_a_refusal_is_right_where_the_question_is_unanswerable(cli):
     assert got["unanswered_rate"]["value"] == 0
 
 
+def test_without_questions_a_refusal_does_not_make_a_relevancy_of_zero(cli):
+    assert "answer_relevancy" not in values(cli, good(0, query=None, answer=REFUSAL))
+
+
 def test_latency_is_in_seconds_in_total_and_by_stage(cli):
     rows = [{"id": i, "latency_ms": {"total": 10 * i, "retrieval": i}} for i in range(101)]
     got = values(cli, *rows)

@@ -37,7 +37,8 @@ def test_the_correction_undoes_the_scorers_errors():
     found = corrected_rate(0.28, 500, error_rates(0.77, 0.16))
     assert found.value == approx(0.12 / 0.61)
     assert 0.1 < found.low < found.value < found.high < 0.3
-    assert corrected_rate(0.1, 500, error_rates()).value == 0
+    few = corrected_rate(0.02, 500, error_rates())
+    assert few.value == 0 and few.high > 0.01
     assert corrected_rate(1, 500, error_rates()).value == 1
 
 
