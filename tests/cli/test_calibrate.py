@@ -6,6 +6,9 @@ from typer.testing import CliRunner
 
 from monitor.cli.app import build_app
 from monitor.errors import UserError
+from monitor.evaluation.calibrating import agreement
+from monitor.scoring import fitting
+from monitor.scoring.calibration import Head, load_calibration
 from tests.support.llm import LlmServer
 
 pytestmark = pytest.mark.models
@@ -33,6 +36,7 @@ def labelled_rows(count):
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(agreement, "_RESAMPLES", 100)
 
     def run_on(command, rows, *flags, **settings):
         (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -61,6 +65,17 @@ def test_a_refit_learns_the_labels_and_the_setting_selects_it(run):
     assert [s["hallucinated"] for s in scores] == [row["faithful"] == "no" for row in unseen]
     assert sum(score["answer_relevancy"] for score in scores) / len(scores) < 0.5
     assert scores[0]["fingerprint"] != report["fingerprint"]
+
+
+def test_a_refit_that_proves_worse_is_not_written(run, tmp_path, monkeypatch):
+    blind = {"claim": Head(bias=-9, weights={})}
+    monkeypatch.setattr(fitting, "refit", lambda detector, _: detector.model_copy(update=blind))
+    result = run("calibrate", (row | {"relevant": None} for row in labelled_rows(60)))
+    assert "The refit is worse" in result.stdout and "no reason to prefer" in result.stdout
+    written = load_calibration(tmp_path / "calibration.json")
+    assert written.digest("fast") == load_calibration().digest("fast")
+    rates = written.detectors["fast"].rates
+    assert (rates.positives, rates.negatives, rates.true_positive_rate) == (20, 40, 1)
 
 
 def test_too_few_labels_are_inconclusive_and_write_nothing(run, tmp_path):
