@@ -17,7 +17,7 @@ from tests.servers.process import HOST, free_port, wait_for
 from tests.support.events import exchange
 from tests.support.fixtures import metric_reaches
 from tests.support.secure_kafka import KEY_PASSWORD, PASSWORD, USER, broker_options, token
-from tests.support.service import ServiceProcess, run_command
+from tests.support.service import run_command
 
 TRUST = {"ca_file": "ca.pem"}
 LOGIN = {"username": USER, "password": PASSWORD}
@@ -193,17 +193,19 @@ async def test_a_refused_group_is_named(broker, settings_for, new_service):
 
 
 async def test_a_refused_token_is_logged_once_and_its_renewal_is_taken_up(
-    broker, settings_for, files, tmp_path
+    broker, settings_for, files, new_service, tmp_path
 ):
     topic = broker.create_topic()
     (files / "renewed").write_text(expired := token(-3600))
     settings = settings_for(broker.addresses["SASL"], TRUST | {"oauth_token_file": "renewed"})
-    settings |= {"topic": [topic], "group": topic, "log_level": "debug", "role": "ingest"}
-    (tmp_path / "rows.jsonl").write_text(json.dumps(exchange()))
-    with ServiceProcess(tmp_path, **settings) as service:
-        wait_for(lambda: "refused the token" in service.log(), "the error")
+    settings |= {"topic": [topic], "group": topic, "role": "ingest"}
+    (rows := tmp_path / "rows.jsonl").write_text(json.dumps(exchange()))
+    with capture_logs() as entries:
+        service, _ = await new_service(**settings)
+        await asyncio.to_thread(wait_for, lambda: "refused the token" in str(entries), "the error")
         (files / "renewed").write_text(token())
-        assert run_command("replay", tmp_path / "rows.jsonl", settings=settings).returncode == 0
-        service.wait_for_metric("rag_events_total", 1)
-    assert [entry["level"] for entry in service.log_entries()].count("error") == 1
-    assert expired not in service.log()
+        replayed = await asyncio.to_thread(run_command, "replay", rows, settings=settings)
+        assert replayed.returncode == 0
+        await metric_reaches(service, "rag_events_total", 1)
+    assert [entry["log_level"] for entry in entries].count("error") == 1
+    assert expired not in str(entries)
