@@ -101,8 +101,10 @@ class Breach:
 
     def _aim(self) -> None:
         """Put the level between the baseline and the fall. A deep fall is easy to tell from it."""
-        fall = max(self.baseline - self.mean, 1.2 * self.tolerance)
         variance = max(self.variance, _LEAST_VARIANCE)
+        # The scores that fired were picked for being low, so they overstate the fall.
+        doubt = (variance / self.count) ** 0.5
+        fall = max(self.baseline - self.mean - doubt, self.tolerance)
         unit = max(self.tolerance, variance**0.5 / 4)
         allowance = min(max(0.4 * fall, 0.5 * self.tolerance), 0.8 * unit)
         gap = min(fall, 1.6 * unit) - allowance

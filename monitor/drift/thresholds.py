@@ -115,7 +115,9 @@ class _Family:
         gap = np.array(gaps)[:, :, None]
         theta = np.array(exponents)[:, :, None]
         deviations = np.sqrt(np.abs(np.interp(tilts, _TILTS, np.gradient(self.falls, _TILTS))))
-        reach = _LIMITS + _OVERSHOOT * deviations[:, None]
+        # No step is longer than from the level down to a score of 0.
+        longest_steps = np.maximum(self.centre - tolerance - _DEPTHS, 0)[:, None]
+        reach = _LIMITS + np.minimum(_OVERSHOOT * deviations, longest_steps / 3)[:, :, None]
         nats = np.minimum(np.where(gap > 0, theta, -theta) * reach, 600)
         rates: Floats = np.minimum(1, theta * np.abs(gap) / (np.expm1(nats) - nats))
         return rates

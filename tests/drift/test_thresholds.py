@@ -59,6 +59,14 @@ def test_baseline_of_forty_answers_still_catches_a_collapse():
     assert expected_delay(calibrate(Tally.from_moments(40, 0.725, 0.4465), demands), 0) < 60
 
 
+@pytest.mark.parametrize("rate", [0.05, 0.2, 0.4, 0.44, 0.6])
+def test_no_line_fires_on_a_run_of_zeros_that_chance_gives_within_the_budget(rate):
+    tally = Tally.from_moments(1000, 1 - rate, math.sqrt(rate * (1 - rate)))
+    demands = demands_on("hallucination_rate", 0, None, DriftSettings(), segment=False)
+    shortest = min(limit / level for level, limit in calibrate(tally, demands))
+    assert rate ** math.ceil(shortest) < 2e-7
+
+
 def test_moments_give_a_histogram_of_that_mean_and_variance():
     tally = Tally.from_moments(400, 0.8, 0.2)
     assert np.average(np.linspace(0, 1, 21), weights=tally.histogram) == pytest.approx(0.8)
