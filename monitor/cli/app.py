@@ -41,6 +41,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Our matrices are small, and OpenBLAS's idle threads spin on the cores that the models need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may be ASCII.
     try:
