@@ -18,7 +18,7 @@ from monitor.events.rejects import BadEventError
 from monitor.events.schema import DEFAULT_SERVICE, Content, Exchange
 
 # No score depends on these, so a value that the service would refuse does not stop one.
-_UNUSED = dict.fromkeys(("timestamp", "latency_ms", "usage", "user_id", "trace_id", "span_id"))
+_UNUSED = dict.fromkeys(("timestamp", "latency_ms", "usage", "user_id", "span_id"))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from monitor.events.files.literals import STRING, parse_literal
-from monitor.events.files.names import RATIO_FIELDS, squash
+from monitor.events.files.names import FLAG_FIELDS, RATIO_FIELDS, squash
 from monitor.events.files.rows import BadCellError
 from monitor.events.files.times import Times
 
@@ -60,7 +60,7 @@ class CellTypes:
             return lambda text: self._texts(text, field)
         if field in ID_LISTS or field == "relevant_docs":
             return self._ids
-        if field in ("hallucinated", "relevant"):
+        if field in FLAG_FIELDS:
             return _flag
         if field in ("labels", "claims", "spans") or root == "required_points":
             return lambda text: _collection(text, field)

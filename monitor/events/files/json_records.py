@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import IO, Any
 
 from monitor.events.files.encodings import UNDECODED, UNDECODED_CAUSE
@@ -15,6 +16,8 @@ from monitor.events.rejects import BadEventError
 IsRow = Callable[[Iterable[str]], bool]  # Whether an object with these keys is a row.
 
 _CHUNK = 2**16
+_FIRST_LINES = 50
+_SEPARATOR = re.compile("[,;\t|]")
 _MAX_RECORD = 2**26
 _FILLER = r"(?:[\s,\ufeff\x1a\x1e]|(?://|#|```)[^\n]*+|/\*.*?\*/)*+"
 _BETWEEN_VALUES = re.compile(_FILLER, re.DOTALL)
@@ -28,19 +31,28 @@ _DECODER = json.JSONDecoder()
 def json_records(text: Text, is_row: IsRow) -> Iterator[Record] | None:
     """None where the text is not JSON."""
     start = text.head[_skip_filler(text.head, 0) :]
-    if not start.startswith("["):
-        lines = [line for line in text.head_lines if not _is_filler(line)][:20]
-        objects = [
-            record
-            for line in lines
-            if line.lstrip().startswith("{") and isinstance(record := _parse(line), dict)
-        ]
-        is_pretty = bool(lines) and lines[0].rstrip().endswith(("{", "["))
-        if objects and len(objects) >= len(lines) / 2 and not is_pretty:
-            first = objects[0]
-            if is_row(first) or not any(_holds_rows(value, is_row) for value in first.values()):
-                return _lines(text.stream)
-    return _Document(text.stream, is_row).records() if _OPENING.match(start) else None
+    opens = _OPENING.match(start) is not None
+    if not (opens and start.startswith("[")) and _has_a_row_a_line(text, is_row):
+        return _lines(text.stream)
+    return _Document(text.stream, is_row).records() if opens else None
+
+
+def _has_a_row_a_line(text: Text, is_row: IsRow) -> bool:
+    """Also where the first lines are damaged, or are other lines of a log."""
+    lines = list(islice((line for line in text.head_lines if not _is_filler(line)), _FIRST_LINES))
+    objects = [
+        record
+        for line in lines
+        if line.lstrip().startswith("{") and isinstance(record := _parse(line), dict)
+    ]
+    if not objects or lines[0].rstrip().endswith(("{", "[")):
+        return False
+    if "{" not in lines[0] and is_row(_SEPARATOR.split(lines[0])):
+        return False  # A table's header. The objects are lines of its cells.
+    if is_row(objects[0]):
+        return True
+    is_wrapper = any(_holds_rows(value, is_row) for value in objects[0].values())
+    return not is_wrapper and (len(objects) >= len(lines) / 2 or any(map(is_row, objects)))
 
 
 def _lines(stream: IO[str]) -> Iterator[Record]:

@@ -15,8 +15,8 @@ RATIO_FIELDS = (
     *("context_usage", "contextual_accuracy", "citation_accuracy", "context_similarity"),
 )
 _SCORE_FIELDS = ("outcome", *RATIO_FIELDS, "claims", "fingerprint")
-_LABEL_FIELDS = ("hallucinated", "relevant", "spans")
-FIELDS = (*PLAIN_FIELDS, *GOLDEN_FIELDS, *_SCORE_FIELDS, *_LABEL_FIELDS)
+FLAG_FIELDS = ("hallucinated", "faithful", "relevant", "unanswerable", "answerable")
+FIELDS = (*PLAIN_FIELDS, *GOLDEN_FIELDS, *_SCORE_FIELDS, *FLAG_FIELDS, "spans")
 
 # These can be spread over columns such as `labels.prompt`.
 MAP_FIELDS = ("labels", "latency_ms", "latency_s", "usage", "required_points")

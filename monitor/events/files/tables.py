@@ -14,7 +14,7 @@ Cells = tuple[int, list[str] | str]
 
 HEADER_SEARCH_ROWS = 30
 _RULE = re.compile(r"[\s\x1a]*|```\w*\s*|(?:\s*:?-{3,}:?\s*)+")
-_UNITS = {"", "ms", "s", "sec", "seconds", "milliseconds", "%", "tokens", "utc", "0-1"}
+_UNITS = {"", "-", "ms", "s", "sec", "seconds", "milliseconds", "%", "tokens", "utc", "0-1"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 
 

@@ -47,7 +47,8 @@ MARKDOWN = "| a | b |\n|---|---|\n| 1 | 2 |"
         ("id", " 1e5 ", "1e5"),
         ("source_id", "15596", "15596"),
         ("category", "2026", "2026"),
-        ("unanswerable", "TRUE", True),
+        ("unanswerable", "yes", True),
+        ("checked", "TRUE", True),
         ("postcode", "01234", "01234"),
         ("timestamp", "46356.5", "2026-11-30T12:00:00+00:00"),
         ("timestamp", "11/30/2026 1:05 PM", "2026-11-30T13:05:00+00:00"),
@@ -78,7 +79,7 @@ def test_dotted_columns_become_maps_and_only_an_empty_answer_is_kept(files):
 
 
 def test_rows_of_units_and_totals_are_left_out_with_a_note(files):
-    content = table(["id", "faithfulness"], ["", "%"], ["total", "1"], ["b", "0"], ["Total", "1"])
+    content = table(["id", "faithfulness"], ["-", "%"], ["total", "1"], ["b", "0"], ["Total", "1"])
     assert [row["id"] for row in files.data(content)] == ["total", "b"]
     assert [note.split(": ")[1][:6] for note in files.notes] == ["line 2", "line 5"]
 

@@ -129,6 +129,13 @@ def test_a_fault_of_the_whole_file_names_its_cause(files, content, cause):
         files.rows(content)
 
 
+def test_json_lines_are_found_among_other_lines_but_not_inside_a_table(files):
+    rows = files.rows('[INFO] started\nready\n{cut\n{"answer": "a"}')
+    assert [row.data for row in rows] == [{}, {}, {}, {"answer": "a"}]
+    cell = "Send:\n{'query': 1}\nto us"
+    assert files.one(f'query,answer\nq,"{cell}"')["answer"] == cell
+
+
 def test_rows_before_a_break_in_the_file_are_still_given(files):
     files.path.write_text('[{"answer": "a"}, {"answer": "b"}, {"ans')
     rows = read_rows(files.path)

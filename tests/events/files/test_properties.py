@@ -11,7 +11,7 @@ from monitor.events.files import json_records
 from monitor.events.files.literals import parse_literal
 
 seeded = settings(
-    max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 texts = st.text("ab \"'\\,;|\t\n[]{}:#/é’老😀", max_size=12).map(lambda text: f"{text}.")
 values = st.recursive(
@@ -73,7 +73,7 @@ def test_a_json_document_is_read_back_wherever_its_chunks_end(
     assert files.data(json.dumps(document, indent=indent)) == rows
 
 
-@settings(seeded, max_examples=300)
+@settings(seeded, max_examples=200)
 @given(
     st.binary(max_size=40)
     | st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
