@@ -3,8 +3,9 @@
 import json
 import math
 import time
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any
@@ -82,7 +83,7 @@ def read_golden(name: str, rows: Iterable[Row], numbers_are_stars: bool = False)
         raise UserError(f"{name} has no rows to evaluate.")
     return [
         replace(one, thumbs_up=cast[1]) if (cast := votes.get((one.service, one.id))) else one
-        for one in golden
+        for one in _with_one_spelling(golden)
     ]
 
 
@@ -111,6 +112,16 @@ def with_result(row: GoldenRow, data: Mapping[str, Any]) -> GoldenRow:
         latency_ms=fields.read_latency(data.get("latency_ms")),
         error="the request failed" if fields.read_failed(data.get("error")) else None,
     )
+
+
+def _with_one_spelling(rows: Iterable[GoldenRow]) -> Iterator[GoldenRow]:
+    """Categories are typed by hand: "Billing" and "billing." are one, spelt as at first."""
+    spellings: dict[str, str] = {}
+    for row in rows:
+        if row.category:
+            key = _squeezed(unicodedata.normalize("NFKC", row.category)).casefold().rstrip(".")
+            row = replace(row, category=spellings.setdefault(key, row.category))
+        yield row
 
 
 def _read_row(data: Mapping[str, Any], numbers_are_stars: bool) -> GoldenRow:

@@ -1,5 +1,6 @@
 """A run's values by row, from a report in memory or a saved one, and the pairing of runs."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from monitor.evaluation.report import Report, count, listed
 from monitor.events.parsing import parse_json
 from monitor.events.rejects import BadEventError
 
+_REPORT_FIELD = re.compile(rb'"digest": "[0-9a-f]{16}",\s+"category"|"lower_is_better": ')
 _BYTE_ORDER_MARKS_16 = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -57,6 +59,11 @@ def read_report(path: Path) -> Run | None:
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}") from None
     except (BadEventError, UnicodeError):
+        if _REPORT_FIELD.search(payload):
+            raise UserError(
+                f"{path} is a report that was cut short, or one by row. Use the whole output of "
+                "`rag-monitor eval --format json`."
+            ) from None
         return None
     if not isinstance(document, dict) or not isinstance(document.get("metrics"), dict):
         return None

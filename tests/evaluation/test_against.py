@@ -97,6 +97,14 @@ def test_a_report_reads_as_powershell_saves_it_but_not_without_its_rows(cli):
     assert result.status == 2 and "not a whole report" in result.err
 
 
+@pytest.mark.parametrize("form", ["json", "jsonl"])
+def test_a_part_of_a_report_is_not_taken_for_a_golden_set(cli, form):
+    part = cli.folder / "part.json"
+    part.write_text(cli("eval", PERFECT, "--format", form).out[:9000])
+    result = cli.gate(PERFECT, "--against", part)
+    assert result.status == 2 and "Use the whole output" in result.err
+
+
 def test_compare_ranks_reports_and_golden_sets_with_paired_intervals(cli):
     poor, close = cli.file(ranked([0] * 40 + [1] * 60)), cli.file(ranked([0] + [1] * 99))
     best = cli.report(PERFECT)

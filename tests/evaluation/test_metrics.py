@@ -183,6 +183,7 @@ def test_every_metric_is_either_reported_or_left_out_with_its_reason(cli):
 
 def test_results_are_split_by_category_and_label(cli):
     rows = [good(0, model="a"), good(1, model="a"), good(2, model="b", answer=OPEN)]
+    rows[2]["category"] = "Returns."
     report = cli.eval(rows, "--metrics", "faithfulness").json
     splits = {**report["categories"], **report["labels"]["model"]}
     got = {name: split["metrics"]["faithfulness"]["value"] for name, split in splits.items()}
