@@ -7,23 +7,25 @@ import sqlalchemy as sa
 
 from monitor.drift.incident import Incident
 from monitor.drift.status import ServiceStatus
+from monitor.durations import HOUR
 from monitor.scoring.results import Outcome
 from monitor.store.audits import Audit, latest_estimates
 from monitor.store.drift_states import changed_statuses
 from monitor.store.incidents import latest_incidents
-from monitor.store.traffic import known_services, latency_quantile, traffic_totals
+from monitor.store.tables import evaluations, traffic
+from monitor.store.traffic import hour_of, known_services, latency_quantile, traffic_totals
 from monitor.store.trends import Trends, load_trends
 
-State = Literal["firing", "drifting", "learning", "healthy"]
+State = Literal["firing", "drifting", "quiet", "learning", "healthy"]
 
-_BY_URGENCY = ("firing", "drifting", "learning", "healthy")
+_BY_URGENCY = ("firing", "drifting", "learning", "healthy", "quiet")
 _UNJUDGED = (Outcome.ERROR, Outcome.SHED, Outcome.INCOMPLETE, Outcome.NO_TEXT)
 
 
 @dataclass(frozen=True)
 class ServiceState:
     service: str
-    state: State  # `firing` pages, and `drifting` opens a ticket.
+    state: State  # `firing` pages, `drifting` opens a ticket, and `quiet` lacks traffic.
     status: ServiceStatus
 
     @property
@@ -41,6 +43,7 @@ class Overview:
     trends: Trends
     audit: Audit | None
     incidents: list[Incident]
+    waiting: int  # For a scorer.
 
     @property
     def sampled(self) -> int:
@@ -53,13 +56,15 @@ class Overview:
         return 1 - lost / self.sampled if self.sampled else None
 
 
-def service_states(connection: sa.Connection) -> list[ServiceState]:
+def service_states(connection: sa.Connection, now: float) -> list[ServiceState]:
     """The most urgent first."""
     statuses = {name: status for name, (_, status) in changed_statuses(connection, {}).items()}
-    states = [
-        _state(service, statuses.get(service, ServiceStatus()))
-        for service in known_services(connection)
-    ]
+    names, hours = known_services(connection), [hour_of(now) - HOUR, hour_of(now)]
+    query = sa.select(traffic.c.service).filter_by(measure="requests")
+    busy = set(
+        connection.scalars(query.where(traffic.c.service.in_(names), traffic.c.hour.in_(hours)))
+    )
+    states = [_state(name, statuses.get(name, ServiceStatus()), name in busy) for name in names]
     return sorted(states, key=lambda state: _BY_URGENCY.index(state.state))
 
 
@@ -70,6 +75,8 @@ def load_overview(connection: sa.Connection, service: str, since: float, now: fl
         {"stage": stage} | {f"p{n}": latency_quantile(totals, n / 100, stage) for n in (50, 95, 99)}
         for stage in sorted(stages, key=lambda stage: (stage != "total", stage))
     ]
+    # The empty text keeps the database to the short index of waiting answers.
+    is_waiting = (evaluations.c.outcome.is_(None), evaluations.c.service + "" == service)
     return Overview(
         totals.get("requests", 0),
         totals.get("errors", 0),
@@ -77,12 +84,15 @@ def load_overview(connection: sa.Connection, service: str, since: float, now: fl
         load_trends(connection, service, since, now, now),
         next(iter(latest_estimates(connection, service)), None),
         latest_incidents(connection, service, 5),
+        connection.scalar(sa.select(sa.func.count()).where(*is_waiting)) or 0,
     )
 
 
-def _state(service: str, status: ServiceStatus) -> ServiceState:
+def _state(service: str, status: ServiceStatus, is_busy: bool) -> ServiceState:
     severities = {signal.alarm.severity for signal in status.signals.values() if signal.alarm}
     if severities:
         return ServiceState(service, "firing" if "page" in severities else "drifting", status)
     learning = ServiceState(service, "learning", status)
-    return learning if learning.progress < 1 else ServiceState(service, "healthy", status)
+    if learning.progress < 1:
+        return learning
+    return ServiceState(service, "healthy" if is_busy else "quiet", status)

@@ -59,6 +59,7 @@ def templates() -> jinja2.Environment:
     )
     environment.globals.update(
         answer_path=answer_path,
+        days=wording.days,
         draw=charts.draw,
         link=link,
         outcome_meanings=wording.OUTCOMES,

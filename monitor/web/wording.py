@@ -67,6 +67,10 @@ def moment(timestamp: float, pattern: str = "%Y-%m-%d %H:%M:%S UTC") -> str:
     return datetime.fromtimestamp(timestamp, UTC).strftime(pattern)
 
 
+def days(first: float, last: float) -> str:
+    return " to ".join(dict.fromkeys(moment(time, "%d %b %Y") for time in (first, last)))
+
+
 def length(span: float) -> str:
     for unit, name, from_count in ((DAY, "day", 2), (HOUR, "hour", 2), (MINUTE, "minute", 1)):
         if span >= from_count * unit:

@@ -147,6 +147,7 @@ async def test_answers_scored_for_review_are_queued_and_enter_no_mean(store, new
     assert "not in the random sample" in (await site.page("/answers/shop/clicked")).text
     assert await site.post("answers/shop/clicked/score", 202) == {"queued": True}
     assert "Waiting for the scorer" in (await site.page("/answers/shop/clicked")).text
+    assert (await site.get("services/shop"))["waiting"] == 1
     await site.score_all()
 
     assert [one["id"] for one in (await site.get("answers"))["answers"]] == ["voted", "clicked"]

@@ -116,6 +116,7 @@ async def test_a_service_learns_fires_and_is_accepted_from_its_incident(store, n
     await site.upkeep.expire()
     assert "scores of that time have expired" in (await site.page(path)).text
     assert "prompt=v8" in (await site.page("/incidents")).text
+    assert "No traffic lately" in (await site.page("/")).text
 
 
 async def test_a_canarys_chart_shows_the_service_before_and_the_canary_after(new_site, clock):

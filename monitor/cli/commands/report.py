@@ -49,7 +49,7 @@ def report(
         labels = settings.drift_release_labels
         reports = [
             database.read_now(load_service_report, state, labels, start, now)
-            for state in database.read_now(service_states)
+            for state in database.read_now(service_states, now)
             if service in (None, state.service)
         ]
     with open_output(output) as file:

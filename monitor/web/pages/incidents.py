@@ -58,7 +58,8 @@ class IncidentPages:
         firing = [signal for signal in incident.alarms if signal not in incident.ended]
         if not firing:
             raise UserError("This incident is over, so there is nothing to accept.")
-        change = {"signals": firing, "author": author, "reason": body.get("reason", "")}
+        signals = [body["signal"]] if body.get("signal") else firing
+        change = {"signals": signals, "author": author, "reason": body.get("reason", "")}
         await self._baselines.change(incident.service, "accept", change)
         return redirect(request, f"incidents/{incident.id}#saved", author)
 

@@ -28,7 +28,7 @@ class OverviewPages:
         ]
 
     async def page(self, request: web.Request) -> web.Response:
-        states = await self._site.read(service_states)
+        states = await self._site.read(service_states, self._site.now())
         if not states:
             return await self._site.page(request, "welcome.html", address=self._address(request))
         chosen, overview = await self._load(request, states)
@@ -43,11 +43,12 @@ class OverviewPages:
         )
 
     async def list_api(self, _: web.Request) -> web.Response:
-        states = await self._site.read(service_states)
+        states = await self._site.read(service_states, self._site.now())
         return await self._site.json({"services": [self._state_view(state) for state in states]})
 
     async def api(self, request: web.Request) -> web.Response:
-        chosen, overview = await self._load(request, await self._site.read(service_states))
+        states = await self._site.read(service_states, self._site.now())
+        chosen, overview = await self._load(request, states)
         series = {
             name: {
                 "width_seconds": one.width,
@@ -60,7 +61,7 @@ class OverviewPages:
             self._state_view(chosen)
             | {"requests": overview.requests, "errors": overview.errors}
             | {"latency_seconds": overview.latency, "outcomes": overview.trends.outcomes}
-            | {"scored_share": overview.scored_share, "series": series}
+            | {"scored_share": overview.scored_share, "waiting": overview.waiting, "series": series}
             | {"audit": overview.audit and audit_view(overview.audit)}
         )
 

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from monitor.web import sessions
 from monitor.web.pages.inputs import read_body
-from monitor.web.pages.site import Site, redirect
+from monitor.web.pages.site import LONGEST_NAME, Site, redirect
 from monitor.web.rendering import render
 
 _OWN_PATH = re.compile(r"([\w?][!-~]*)?", re.ASCII)
@@ -35,7 +35,7 @@ class SignInPages:
             return redirect(request, path)
         if not sessions.is_token(str(body.get("token", "")), token):
             return render(request, "sign_in.html", 401, problem="That is not the token.", here=path)
-        response = redirect(request, path)
+        response = redirect(request, path, str(body.get("author", "")).strip()[:LONGEST_NAME])
         response.set_cookie(
             sessions.COOKIE,
             sessions.new_session(token, self._now()),

@@ -22,7 +22,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _NAME_COOKIE = "rag_monitor_name"
-_LONGEST_NAME = 128
+LONGEST_NAME = 128
 
 
 class Site:
@@ -58,8 +58,8 @@ class Site:
 
     def author(self, request: web.Request, given: Mapping[str, Any]) -> str:
         name = self._proxy_name(request) or given.get("author")
-        if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME:
-            raise UserError(f"Give your name as `author`, in up to {_LONGEST_NAME} characters.")
+        if not isinstance(name, str) or not 0 < len(name.strip()) <= LONGEST_NAME:
+            raise UserError(f"Give your name as `author`, in up to {LONGEST_NAME} characters.")
         return name.strip()
 
     def _proxy_name(self, request: web.Request) -> str:

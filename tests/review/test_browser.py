@@ -1,0 +1,161 @@
+"""The pages in headless Chromium."""
+
+import asyncio
+import json
+import re
+import signal
+
+import pytest
+from aiohttp import ClientSession, DummyCookieJar, web
+from aiohttp.test_utils import TestServer
+from playwright.async_api import async_playwright, expect
+from yarl import URL
+
+from monitor.store import review_queue
+from monitor.web import sessions
+from tests.servers.process import free_port, require
+from tests.support.events import exchange
+from tests.support.service import COMMAND, environment, run_command
+
+pytestmark = pytest.mark.servers
+
+_PATIENCE_MS = 120_000
+
+
+@pytest.fixture
+async def page():
+    """A script that fails, or anything that the content policy blocks, fails the test."""
+    program = require("chromium", "chromium-browser", "google-chrome", package="chromium")
+    expect.set_options(timeout=_PATIENCE_MS)
+    async with async_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        browser = await playwright.chromium.launch(executable_path=program, args=flags)
+        page, problems = await browser.new_page(), []
+        page.set_default_timeout(_PATIENCE_MS)
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on(
+            "console", lambda entry: "status of 40" in entry.text or problems.append(entry.text)
+        )
+        yield page
+        await browser.close()
+    assert problems == []
+
+
+@pytest.fixture
+async def demo(tmp_path):
+    """The link in its alert, and its store."""
+    process = await asyncio.create_subprocess_exec(
+        *(*COMMAND, "demo", "--port", str(free_port()), "--profile", "fast", "--speed", "50"),
+        env=environment(TMPDIR=str(tmp_path)),
+        stdout=asyncio.subprocess.PIPE,
+    )
+    try:
+        while not (
+            link := re.search(rb"http\S+/incidents/\w+", line := await process.stdout.readline())
+        ):
+            assert line, "the demo ended without an alert"
+        yield link[0].decode(), next(tmp_path.glob("*/demo.db"))
+    finally:
+        if process.returncode is None:
+            process.send_signal(signal.SIGINT)
+        await process.communicate()
+
+
+async def press(page, key):
+    """A key that leads to another page."""
+    async with page.expect_navigation():
+        await page.keyboard.press(key)
+
+
+async def follow(page, link):
+    async with page.expect_navigation():
+        await page.get_by_role("link", name=link).click()
+
+
+async def fits_a_phone(page):
+    await page.set_viewport_size({"width": 360, "height": 740})
+    width = (await page.locator("html").bounding_box())["width"]
+    is_inside = await page.evaluate("document.documentElement.scrollWidth") <= width
+    await page.set_viewport_size({"width": 1280, "height": 800})
+    return is_inside
+
+
+@pytest.mark.models
+async def test_from_the_demos_alert_to_the_golden_set(demo, page, tmp_path):
+    alert_link, store = demo
+    await page.goto(alert_link)
+    await expect(page.locator("h1")).to_contain_text("Firing")
+    await expect(page.locator(".diagnosis")).to_contain_text("prompt=v8")
+    assert await fits_a_phone(page)
+
+    await page.keyboard.press("j")
+    await press(page, "Enter")
+    answer_id = page.url.rpartition("/")[2]
+    doubted = page.locator("[data-verdict=contradicted], [data-verdict=unverifiable]")
+    await expect(doubted.first).to_be_visible()
+    assert await fits_a_phone(page)
+    for key in "23a":
+        await page.keyboard.press(key)
+    await page.keyboard.type("Ask us, just once.")
+    await page.get_by_label("Your name").fill("Ada")
+    await press(page, "Control+Enter")
+    await expect(page.get_by_role("status")).to_contain_text("Label saved")
+    await press(page, "j")
+    assert answer_id not in page.url
+    await expect(page.get_by_label("Your name")).to_have_value("Ada")
+    await follow(page, "Overview")
+    await expect(page.locator(".chart").first).to_be_visible()
+    assert await fits_a_phone(page)
+
+    golden = tmp_path / "golden.jsonl"
+    assert run_command("golden", "export", "--store", store, "-o", golden).returncode == 0
+    rows = [json.loads(line) for line in golden.read_bytes().splitlines()]
+    [row] = [row for row in rows if "hallucinated" in row]
+    assert (row["id"], row["hallucinated"], row["relevant"]) == (answer_id, True, True)
+    assert (row["reference"], row["reviewer"]) == ("Ask us, just once.", "Ada")
+    evaluated = run_command("eval", golden, "--metrics", "token_f1", "--format", "json")
+    assert json.loads(evaluated.stdout)["metrics"]["token_f1"]["n"] == 1
+
+
+async def test_signing_in_searching_and_auditing_behind_a_prefix(new_site, page, monkeypatch):
+    site = await new_site(api_token="secret")
+    await site.add(exchange("0", query="A needle?"), *(exchange(str(n)) for n in range(1, 40)))
+    monkeypatch.setattr(review_queue, "_FIRST_EXAMINED", 2)
+    monkeypatch.setattr(review_queue, "MOST_EXAMINED", 5)
+
+    async def strip_prefix(request):
+        path = URL(request.raw_path.removeprefix("/tools/rag"), encoded=True)
+        async with ClientSession(site.client.make_url(""), cookie_jar=DummyCookieJar()) as session:
+            sent = {"headers": request.headers, "data": await request.read() or None}
+            reply = await session.request(request.method, path, **sent, allow_redirects=False)
+            return web.Response(status=reply.status, headers=reply.headers, body=await reply.read())
+
+    app = web.Application()
+    app.router.add_route("*", "/tools/rag/{rest:.*}", strip_prefix)
+    async with TestServer(app) as proxy:
+        await page.goto(str(proxy.make_url("/tools/rag/queue")))
+        await page.get_by_label("Your name").fill("Ada")
+        await page.get_by_label("Token").fill("secret")
+        await press(page, "Enter")
+        paths = {cookie["name"]: cookie["path"] for cookie in await page.context.cookies()}
+        assert paths[sessions.COOKIE] == "/tools/rag"
+        assert await fits_a_phone(page)
+
+        await page.keyboard.press("/")
+        await page.keyboard.type("needle")
+        await press(page, "Enter")
+        await follow(page, "A needle?")
+        await expect(page).to_have_url(re.compile("/tools/rag/answers/shop/0$"))
+
+        await follow(page, "Audits")
+        await page.get_by_label("Your name").focus()
+        await press(page, "Enter")
+        for key in "0" + "1" * 20:
+            await press(page, key)
+        await press(page, "u")
+        await expect(page.locator("main")).to_contain_text("with 95% confidence")
+        assert await fits_a_phone(page)
+
+        async with page.expect_navigation():
+            await page.get_by_role("button", name="Sign out").click()
+        await expect(page.get_by_label("Token")).to_be_visible()
