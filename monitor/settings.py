@@ -38,16 +38,15 @@ def load_settings(
     if config is None and environ.get(_CONFIG_VARIABLE):
         config = Path(environ[_CONFIG_VARIABLE])
 
-    found: dict[str, tuple[Any, str]] = {}
-    if config is not None:
-        found |= _from_file(config)
-    found |= _from_variables(environ)
-    found |= {
+    given = {
         name: (value, "--" + name.replace("_", "-"))
         for name, value in flags.items()
         if value is not None
     }
-    found = dict(_resolve(name, value, origin) for name, (value, origin) in found.items())
+    found: dict[str, tuple[Any, str]] = {}
+    for source in (_from_file(config) if config else {}, _from_variables(environ), given):
+        # In this order `store_file` comes after `store`, which an image may have set, and wins.
+        found.update(_resolve(name, *source[name]) for name in sorted(source))
     try:
         return Settings.model_validate({name: value for name, (value, _) in found.items()})
     except ValidationError as error:

@@ -47,6 +47,14 @@ def test_a_secret_can_come_from_a_file_and_is_never_shown(tmp_path):
     assert "hunter2" not in repr(settings)
 
 
+def test_a_secrets_file_wins_within_a_source_and_loses_to_a_flag(config, tmp_path):
+    (tmp_path / "url").write_text("from-file.db")
+    config.write_text("store: from-config.db")
+    variables = {"RAG_MONITOR_STORE_FILE": str(tmp_path / "url"), "RAG_MONITOR_STORE": "image.db"}
+    assert load_settings(config, variables).store.get_secret_value() == "from-file.db"
+    assert load_settings(config, variables, store="flag.db").store.get_secret_value() == "flag.db"
+
+
 @pytest.mark.parametrize(
     ("text", "variables", "message"),
     [

@@ -28,6 +28,13 @@ StoreOption = Annotated[
 KafkaOption = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", help="Kafka's brokers, separated by commas.")
 ]
+TopicsOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="T", help="A topic to read; repeat for more. Default: rag-events."),
+]
+GroupOption = Annotated[
+    str | None, typer.Option(metavar="G", help="The consumer group. Default: rag-monitor.")
+]
 
 _FILE_PANEL = "Reading the file"
 DialectOption = Annotated[

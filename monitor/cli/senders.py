@@ -12,6 +12,7 @@ from aiokafka.errors import KafkaError, MessageSizeTooLargeError, UnknownTopicOr
 from monitor.errors import UserError
 from monitor.settings import Settings
 from monitor.sources.kafka_clients import client_options, stop_client
+from monitor.sources.kafka_failures import explain_failure
 
 _TRIES = 30
 
@@ -93,7 +94,7 @@ class KafkaSender:
             await self._producer.partitions_for(self._topic)
         except KafkaError as error:
             await stop_client(self._producer)
-            raise self._explain(error) from None
+            raise await self._explain(error) from None
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -108,7 +109,7 @@ class KafkaSender:
             if isinstance(result, MessageSizeTooLargeError):
                 refused[index] = "too large for the topic; raise its max.message.bytes"
             elif isinstance(result, BaseException):
-                raise self._explain(result)
+                raise await self._explain(result)
         return refused
 
     async def _start_sending(self, item: Outgoing) -> asyncio.Future[Any]:
@@ -121,12 +122,10 @@ class KafkaSender:
             sending.set_exception(error)
         return sending
 
-    def _explain(self, error: BaseException) -> UserError:
+    async def _explain(self, error: BaseException) -> UserError:
         if isinstance(error, UnknownTopicOrPartitionError):
             return UserError(
                 f"Kafka has no topic {self._topic}. Create it, or name one with --topic."
             )
-        return UserError(
-            f"Cannot send to Kafka at {self._settings.kafka} ({error}). "
-            "Check --kafka, the security settings, and that the broker is running."
-        )
+        cause = await explain_failure(self._settings, error)
+        return UserError(f"Cannot send to Kafka at {self._settings.kafka}: {cause}")

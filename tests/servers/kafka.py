@@ -13,7 +13,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from tests.servers.process import HOST, Server, free_port, wait_for
@@ -81,7 +81,16 @@ class Broker:
         consumer = Consumer(self.client_settings() | {"group.id": group})
         try:
             numbers = consumer.list_topics(topic, timeout=30).topics[topic].partitions
-            found = consumer.committed([TopicPartition(topic, n) for n in numbers], timeout=30)
+
+            def ask():
+                try:
+                    return consumer.committed(
+                        [TopicPartition(topic, n) for n in numbers], timeout=30
+                    )
+                except KafkaException:  # A broker that has just started has no coordinator yet.
+                    return None
+
+            found = wait_for(ask, f"the offsets of {group}")
             return sum(max(partition.offset, 0) for partition in found)
         finally:
             consumer.close()

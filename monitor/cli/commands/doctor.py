@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import ConfigOption, KafkaOption, ProfileOption, StoreOption
+from monitor.cli.options import (
+    ConfigOption,
+    GroupOption,
+    KafkaOption,
+    ProfileOption,
+    StoreOption,
+    TopicsOption,
+)
 
 _EXIT_FAILED = 2
 
@@ -16,13 +23,8 @@ def register(app: typer.Typer) -> None:
 def doctor(
     store: StoreOption = None,
     kafka: KafkaOption = None,
-    topic: Annotated[
-        list[str] | None,
-        typer.Option(metavar="T", help="A topic to read; repeat for more. Default: rag-events."),
-    ] = None,
-    group: Annotated[
-        str | None, typer.Option(metavar="G", help="The consumer group. Default: rag-monitor.")
-    ] = None,
+    topic: TopicsOption = None,
+    group: GroupOption = None,
     profile: ProfileOption = None,
     records: Annotated[
         int, typer.Option(metavar="N", min=1, max=10_000, help="The latest records to examine.")

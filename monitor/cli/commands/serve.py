@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import ConfigOption, KafkaOption, ProfileOption, StoreOption
+from monitor.cli.options import (
+    ConfigOption,
+    GroupOption,
+    KafkaOption,
+    ProfileOption,
+    StoreOption,
+    TopicsOption,
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -16,13 +23,8 @@ def serve(
     port: Annotated[int | None, typer.Option(help="The port. Default: 9724.")] = None,
     store: StoreOption = None,
     kafka: KafkaOption = None,
-    topic: Annotated[
-        list[str] | None,
-        typer.Option(metavar="T", help="A topic to read; repeat for more. Default: rag-events."),
-    ] = None,
-    group: Annotated[
-        str | None, typer.Option(metavar="G", help="The consumer group. Default: rag-monitor.")
-    ] = None,
+    topic: TopicsOption = None,
+    group: GroupOption = None,
     start_from: Annotated[
         str | None,
         typer.Option(
