@@ -3,17 +3,16 @@
 import asyncio
 import io
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import orjson
-
+from monitor.cli.demo_sending import send_events
 from monitor.cli.running import run_until_signalled
-from monitor.cli.senders import HttpSender, Outgoing
+from monitor.cli.senders import HttpSender
 from monitor.demo.readings import Readings
 from monitor.demo.screens import open_screen
 from monitor.demo.story import HURRIED_SETTINGS, Story
-from monitor.demo.traffic import JsonEvent
 from monitor.scoring.settings import ScoringSettings
 from monitor.service import Service
 from monitor.settings import Settings
@@ -66,11 +65,7 @@ async def _show(service: Service, speed: float, stay: bool) -> None:
     screen = open_screen(readings)
     screen.introduce(url)
     async with HttpSender(url, service.settings) as sender:
-
-        async def send(events: list[JsonEvent]) -> None:
-            await sender.send([Outgoing(0, event["id"], orjson.dumps(event)) for event in events])
-
-        await Story(readings, screen, send, speed).tell()
+        await Story(readings, screen, partial(send_events, sender), speed).tell()
     screen.conclude()
     if stay:
         screen.invite(url)

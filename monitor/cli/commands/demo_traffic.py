@@ -1,0 +1,49 @@
+"""`rag-monitor demo-traffic`."""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ConfigOption, KafkaOption
+from monitor.errors import UserError
+
+
+def register(app: typer.Typer) -> None:
+    app.command("demo-traffic")(demo_traffic)
+
+
+def demo_traffic(
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="A running service's address.")
+    ] = None,
+    kafka: KafkaOption = None,
+    topic: Annotated[
+        str | None, typer.Option(metavar="T", help="The topic to write. Default: rag-events.")
+    ] = None,
+    rate: Annotated[float, typer.Option(metavar="N", help="Requests a second.")] = 2,
+    healthy: Annotated[
+        int, typer.Option(min=0, metavar="N", help="How many healthy requests come first.")
+    ] = 600,
+    bad: Annotated[
+        int, typer.Option(min=0, metavar="N", help="How many follow from the bad release.")
+    ] = 3600,
+    config: ConfigOption = None,
+) -> None:
+    """Send the demo's traffic to a service that you run: healthy at first, then bad."""
+    import asyncio
+
+    from monitor.cli.demo_sending import send_traffic
+    from monitor.cli.senders import HttpSender, KafkaSender
+    from monitor.demo.traffic import BAD, HEALTHY
+    from monitor.settings import load_settings
+    from monitor.telemetry import configure_logging
+
+    # Brokers in the settings are not enough: made-up traffic must not reach them by accident.
+    if bool(url) == bool(kafka):
+        raise UserError("Give one of --url http://127.0.0.1:9724 and --kafka HOST:PORT.")
+    if not rate > 0:
+        raise UserError("--rate must be above 0.")
+    settings = load_settings(config, kafka=kafka, topic=topic and [topic])
+    configure_logging("warning")
+    sender = HttpSender(url, settings) if url else KafkaSender(settings)
+    asyncio.run(send_traffic(sender, {HEALTHY: healthy, BAD: bad}, rate))
