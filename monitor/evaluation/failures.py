@@ -7,7 +7,7 @@ that never arrived explains a bad answer, and a bad answer matters more than a p
 from collections.abc import Mapping
 
 from monitor.evaluation import wording
-from monitor.evaluation.catalog import GATED_CUTOFF, metric_named
+from monitor.evaluation.catalog import GATED_CUTOFF, Metric, metric_named
 from monitor.evaluation.ranking import is_relevant
 from monitor.evaluation.results import Failure, RowResult
 from monitor.scoring.results import Outcome, Verdict
@@ -46,6 +46,14 @@ _SHORT_ANSWER_TOKENS = 4  # A longer reference is prose, which nobody expects wo
 def diagnose(result: RowResult, thresholds: Mapping[str, float], level: int) -> Failure | None:
     """None for a row with nothing wrong, and for one that could not be evaluated."""
     return None if result.error else _Signs(result, thresholds, level).failure()
+
+
+def as_cause_of(metric: Metric, failure: Failure | None) -> Failure | None:
+    """A row's failure, if it can explain this metric. A bad answer does not explain a bad rank."""
+    if metric.quantile is not None:
+        return SLOW
+    is_later = failure and failure.stage == "generation" and metric.stage == "retrieval"
+    return None if is_later or failure == SLOW else failure
 
 
 class _Signs:

@@ -9,6 +9,7 @@ from typing import Literal
 from monitor.errors import UserError
 from monitor.evaluation import catalog
 from monitor.evaluation.catalog import Metric, Stage
+from monitor.evaluation.failures import as_cause_of
 from monitor.evaluation.regressions import Change, find_changes
 from monitor.evaluation.report import Report, count, listed
 from monitor.evaluation.results import Failure, RowResult
@@ -33,7 +34,7 @@ class Finding:
 
     @property
     def failure(self) -> Failure | None:
-        return commonest_failure(self.rows)
+        return _commonest_failure([self])
 
     @property
     def stage(self) -> Stage:
@@ -71,7 +72,11 @@ class Decision:
     @property
     def failure(self) -> Failure | None:
         """The commonest among the rows that block the release."""
-        return commonest_failure(rows_behind(self.blocking)) if self.verdict == "blocked" else None
+        # A slow run is slow on every row, and would outvote any fault of quality.
+        of_quality = [one for one in self.blocking if one.metric.quantile is None]
+        return (
+            _commonest_failure(of_quality or self.blocking) if self.verdict == "blocked" else None
+        )
 
     @property
     def stage(self) -> Stage | None:
@@ -122,9 +127,15 @@ def categories_of(rows: Iterable[RowResult]) -> dict[str, int]:
     return dict(Counter(r.row.category for r in rows if r.row.category).most_common())
 
 
-def commonest_failure(rows: Iterable[RowResult]) -> Failure | None:
-    """The commonest mode of the commonest stage."""
-    failures = Counter(result.failure for result in rows if result.failure)
+def _commonest_failure(findings: Iterable[Finding]) -> Failure | None:
+    """The commonest mode of the commonest stage, with each row counted once."""
+    by_row = dict.fromkeys(
+        (id(result), failure)
+        for one in findings
+        for result in one.rows
+        if (failure := as_cause_of(one.metric, result.failure))
+    )
+    failures = Counter(failure for _, failure in by_row)
     stages = Counter(failure.stage for failure in failures.elements())
     return max(failures, key=lambda one: (stages[one.stage], failures[one]), default=None)
 

@@ -22,6 +22,15 @@ def test_a_block_names_the_metric_the_stage_the_categories_and_the_rows(cli):
     assert result.out.splitlines()[-1].startswith("Blocked by faithfulness. Stage: generation")
 
 
+def test_each_finding_is_blamed_on_a_stage_that_can_cause_it(cli):
+    contexts = ["We open on Sundays.", {"id": "refunds", "text": "Refunds take 1 days."}]
+    row = good(0, answer=INVENTED, contexts=contexts, latency_ms=9000)
+    gate = cli.gate([row], "--metrics", "faithfulness,ndcg@8,latency_p95").json["gate"]
+    stages = {one["metric"]: one["stage"] for one in gate["findings"]}
+    assert stages == {"ndcg@8": "retrieval", "faithfulness": "generation", "latency_p95": "system"}
+    assert gate["stage"] == "generation"
+
+
 @pytest.mark.parametrize(
     ("hits", "flags", "status", "exit_status"),
     [
