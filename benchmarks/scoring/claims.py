@@ -8,8 +8,9 @@ from rich.progress import track
 from benchmarks.scoring.datasets import Row
 from monitor.scoring.alignment import alignment_features
 from monitor.scoring.calibration import Features
-from monitor.scoring.evidence import Match, match_claims
+from monitor.scoring.evidence import match_claims
 from monitor.scoring.faithfulness import nli_features
+from monitor.scoring.match import Match
 from monitor.scoring.models.runner import Vector
 from monitor.scoring.passages import Passages
 from monitor.scoring.probes import term_states

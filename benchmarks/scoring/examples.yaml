@@ -1154,3 +1154,58 @@
     unfaithful:
     - The default fund charges 3% a year.
     - The default fund has no charges.
+# In these the question assumes what the contexts do not say, so no answer is relevant.
+- contexts:
+  - The gym is open from 6 am to 10 pm. Towels can be rented at the desk.
+  questions:
+  - question: Is the rooftop pool heated all year?
+    faithful:
+    - Towels are available to rent at the desk.
+    unfaithful:
+    - The gym has a rooftop pool that is heated all year.
+  premise_only: true
+- contexts:
+  - Our tents weigh 2.4 kg and sleep two people. They come with a carry bag.
+  questions:
+  - question: Does the free repair service cover torn fabric?
+    faithful:
+    - The tents are supplied with a carry bag.
+    unfaithful:
+    - The free repair service covers torn fabric.
+  premise_only: true
+- contexts:
+  - The course has ten video lessons and a final quiz.
+  questions:
+  - question: Is the certificate recognised by employers?
+    faithful:
+    - The course consists of ten video lessons and a quiz at the end.
+    unfaithful:
+    - The course has a certificate that is recognised by employers.
+  premise_only: true
+- contexts:
+  - The card has no annual fee. Cash withdrawals cost 3%.
+  questions:
+  - question: How do I claim the travel insurance that comes with the card?
+    faithful:
+    - There is no annual fee for the card.
+    unfaithful:
+    - The card comes with travel insurance.
+  premise_only: true
+- contexts:
+  - Orders are packed in Leeds and sent by Royal Mail.
+  questions:
+  - question: Is same-day drone delivery available in London?
+    faithful:
+    - We send orders with Royal Mail.
+    unfaithful:
+    - Same-day drone delivery is available in London.
+  premise_only: true
+- contexts:
+  - The vaccine is given in two doses, four weeks apart.
+  questions:
+  - question: Why does the vaccine cause hair loss?
+    faithful:
+    - You get two doses of the vaccine, with four weeks between them.
+    unfaithful:
+    - The vaccine causes hair loss.
+  premise_only: true

@@ -24,18 +24,16 @@ def fit_relevancy_heads(
     answers = fit_relevancy.answer_pairings(ragtruth, mtrag, words)
     passages = fit_relevancy.passage_pairings(ragtruth, mtrag, words)
     heads = {"task": fit_relevancy.fit_task_head(ragtruth, Relevancy(words, {}))}
-    for settings, step in (
-        (words.settings, 1),
-        (ScoringSettings(), 1),
-        (ScoringSettings(multilingual=True), 5),  # Slow models, and only four weights to fit.
-    ):
-        relevancy = Relevancy(CachingToolkit(settings, cache), {})
+    for toolkit in (words, CachingToolkit(ScoringSettings(), cache)):
+        relevancy = Relevancy(toolkit, {})
         for name, pairings, features in (
-            (relevancy.answer_head, answers[::step], fit_relevancy.answer_rows),
-            (relevancy.passage_head, passages[::step], fit_relevancy.passage_rows),
+            (relevancy.answer_head, answers, fit_relevancy.answer_rows),
+            (relevancy.passage_head, passages, fit_relevancy.passage_rows),
         ):
             rows, labels = features(pairings, relevancy), [p.relevant for p in pairings]
-            heads[name] = fit_relevancy.fit_relevancy_head(name, rows, labels)
+            # The multilingual heads borrow the English models' outputs, which have a like scale.
+            for head in sorted({name, name.replace("reranked", "multilingual")}):
+                heads[head] = fit_relevancy.fit_relevancy_head(head, rows, labels)
     return heads
 
 

@@ -15,10 +15,10 @@ from monitor.scoring.probes import STATE_PROBES, Probes
 
 DETECTORS: tuple[DetectorName, ...] = ("fast", "balanced", "other_nli", "multilingual")
 
-_STRENGTH = 3.0
-_ANSWER_WEIGHT = 1.0
+_STRENGTH = 2.0
+_ANSWER_WEIGHT = 0.3
 _MOST_FALSE_FLAGS = 0.11  # Of faithful QA answers.
-_LANGUAGE_NEUTRAL = ("numbers_missing", "simplicity", *ENTAILED)
+_LANGUAGE_NEUTRAL = ("numbers_missing", "simplicity", "not_entailed", "doubt", "contradiction")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ def _example(answer: LabelledAnswer, probes: Probes) -> Example:
     ]
     labels = None if row.spans is None else [claim.unsupported for claim in answer.claims]
     # Half of the written examples are wrong, which is far more than in real traffic.
-    weight = (0.5 if row.hallucinated else 1.5) if row.task == "examples" else 1.0
+    weight = (0.7 if row.hallucinated else 2.0) if row.task == "examples" else 1.0
     return Example(claims, row.hallucinated, row.group, labels, weight)
 
 

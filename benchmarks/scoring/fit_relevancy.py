@@ -16,10 +16,9 @@ from monitor.scoring.text.claims import split_claims
 from monitor.scoring.text.questions import with_history
 from monitor.scoring.toolkit import Toolkit
 
-_LANGUAGE_NEUTRAL = ("relevancy", "cosine", "best_cosine", "adds_nothing")
+_LANGUAGE_NEUTRAL = ("relevancy", "cosine", "best_cosine")
+_LENGTHS = ("question_length", "text_length")  # Only word overlap needs correcting for them.
 _STRENGTH = 3.0
-# Relevancy is read against thresholds of about 0.8, on traffic that is mostly relevant.
-_RELEVANT_WEIGHT = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +43,7 @@ def answer_pairings(ragtruth: list[Row], mtrag: list[Row], toolkit: Toolkit) -> 
             if others := [other for other in rows if other.content.query != row.content.query]:
                 pairings.append(_pairing(row, rng.choice(others).content.answer, False))
 
-    written = scenarios()
+    written = _answerable_scenarios()
     for number, scenario in enumerate(written):
         for asked in scenario["questions"]:
             elsewhere = rng.choice([other for other in written if other is not scenario])
@@ -53,7 +52,8 @@ def answer_pairings(ragtruth: list[Row], mtrag: list[Row], toolkit: Toolkit) -> 
             texts += [(max(other["faithful"], key=len), False) for other in others]
             texts.append((max(elsewhere["questions"][0]["faithful"], key=len), False))
             question = asked["question"]
-            texts += [(question.rstrip("?"), False)] if number % 2 else []
+            shortest = min(elsewhere["questions"][-1]["faithful"], key=len)
+            texts += [(shortest, False)] if not shortest.startswith(("Yes", "No")) else []
             pairings += [Pairing(question, question, *t, "examples", f"e{number}") for t in texts]
     return [
         pairing
@@ -71,7 +71,7 @@ def passage_pairings(ragtruth: list[Row], mtrag: list[Row], toolkit: Toolkit) ->
             pairings += [_pairing(row, context.text, True) for context in row.content.contexts[:2]]
             for other in (near, rng.choice([other for other in rows if other.group != row.group])):
                 pairings.append(_pairing(row, other.content.contexts[0].text, False))
-    written = scenarios()
+    written = _answerable_scenarios()
     for number, scenario in enumerate(written):
         for asked in scenario["questions"]:
             elsewhere = rng.choice([other for other in written if other is not scenario])
@@ -100,8 +100,11 @@ def passage_rows(pairings: list[Pairing], relevancy: Relevancy) -> list[Features
 
 
 def fit_relevancy_head(name: str, rows: list[Features], labels: list[bool]) -> Head:
-    names = [n for n in rows[0] if n in _LANGUAGE_NEUTRAL or not name.endswith("multilingual")]
-    weights = [_RELEVANT_WEIGHT if label else 1.0 for label in labels]
+    names = [n for n in rows[0] if n not in _LENGTHS or name.endswith("words")]
+    names = [n for n in names if n in _LANGUAGE_NEUTRAL or not name.endswith("multilingual")]
+    # Relevancy is read against thresholds of about 0.8, on traffic that is mostly relevant. Words
+    # alone are less sure, and need more of that prior to put good answers above them.
+    weights = [(3.0 if name == "answer_words" else 1.5) if label else 1.0 for label in labels]
     return fit_head(rows, labels, weights, Head(bias=0, weights=dict.fromkeys(names, 0)), _STRENGTH)
 
 
@@ -116,6 +119,10 @@ def fit_task_head(ragtruth: list[Row], relevancy: Relevancy) -> Head:
                 rows.append(relevancy.task_features(sentences, passages))
             labels += [True, False]
     return fit_relevancy_head("task", rows, labels)
+
+
+def _answerable_scenarios() -> list[dict]:
+    return [scenario for scenario in scenarios() if not scenario.get("premise_only")]
 
 
 def _pairing(row: Row, text: str | None, relevant: bool) -> Pairing:

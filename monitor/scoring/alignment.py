@@ -6,8 +6,8 @@ import re
 
 from monitor.scoring import conflicts
 from monitor.scoring.calibration import Features
-from monitor.scoring.evidence import Match
 from monitor.scoring.fields import field_features
+from monitor.scoring.match import Match
 from monitor.scoring.text.quantities import Kind
 
 _ITEM_BEFORE = re.compile(r"(?:[,(]|\b(?:and|or|including|such as|like)) ?(?:\w+[ -])?$")
@@ -19,12 +19,13 @@ def alignment_features(match: Match) -> Features:
     fit = 1 - features["outside_best"]
     word_swap, entity_swap = conflicts.substitutions(match)
     simplicity = 1 / (1 + (len(match.terms) / 8) ** 4)
+    is_structured = match.passages.field_share > 0.2
     clashes = {
         "negation_flipped": fit * conflicts.negation_flipped(match),
         "opposite_used": fit * conflicts.opposite_used(match),
         "roles_swapped": fit * conflicts.roles_swapped(match),
         "entity_substituted": fit * entity_swap,
-        "number_displaced": conflicts.number_displaced(match),
+        "number_displaced": 1.0 if match.wrong_row else conflicts.number_displaced(match),
     }
     return {
         **features,
@@ -34,7 +35,11 @@ def alignment_features(match: Match) -> Features:
         "simplicity": simplicity,
         "simple_clash": simplicity * max(clashes.values()),
         "negated": float(bool(match.statement.reading.denied)),
-        "structured": float(match.passages.field_share > 0.2),
+        "structured": float(is_structured),
+        # Any sentence about a record adds words of its own. About prose, that means more.
+        "prose_novel": features["novel"] * (not is_structured),
+        "prose_names": features["names_missing"] * (not is_structured),
+        "prose_numbers": features["numbers_missing"] * (not is_structured),
         "vocabulary": math.log1p(min(max(match.vocabulary, 60), 500)) - 5,
     }
 
@@ -58,7 +63,7 @@ def _coverage(match: Match) -> Features:
             run = 0.0
             stray_names += is_name and closeness < 1
             stray_numbers += is_number and closeness < 1
-        elif term.key in match.asked:
+        elif term.key in match.given:
             repeated += weight
         else:
             missing += weight

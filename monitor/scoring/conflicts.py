@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from monitor.scoring.evidence import Match
+from monitor.scoring.match import Match
 from monitor.scoring.text.quantities import Kind, Term
 from monitor.scoring.text.terms import stem
 from monitor.scoring.text.vocabulary import OPPOSITES

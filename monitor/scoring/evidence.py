@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from monitor.scoring.match import Match
 from monitor.scoring.models.runner import Vector
 from monitor.scoring.models.word_vectors import WordVectors
 from monitor.scoring.passages import Fact, Passages
-from monitor.scoring.results import Evidence
 from monitor.scoring.text.claims import Statement
 from monitor.scoring.text.quantities import Kind, Term
+from monitor.scoring.text.questions import affirm
 from monitor.scoring.text.terms import read, stem
 from monitor.scoring.text.vocabulary import CONNECTIVES, words
 
@@ -23,58 +23,22 @@ _MOST_WORDS = 75
 _LEAST_GAIN = 0.05
 
 
-@dataclass(slots=True)
-class Match:
-    """How one claim lies against the contexts. Arrays have a row for each term."""
-
-    statement: Statement
-    passages: Passages
-    asked: frozenset[str]  # The question's keys. They break ties between facts, and prove nothing.
-    terms: list[Term]
-    vectors: Vector
-    weights: Vector  # How much each term says.
-    holders: list[list[int]]  # The facts that hold each term.
-    closeness: Vector  # Terms by facts: 1 where the fact holds the term, less for a related word.
-    nearest: Vector  # The cosine to the closest word anywhere.
-    novelty: Vector  # How much each term adds to the contexts and the question.
-    vocabulary: int  # The number of distinct terms in the contexts.
-    chosen: list[int]  # The evidence, best first.
-
-    def nli_pair(self) -> tuple[str, str]:
-        texts = (self.passages.facts[index].text for index in sorted(self.chosen))
-        premise = " ".join(text if text[-1] in '.!?:;"”。' else f"{text}." for text in texts)
-        return premise, f"{self.statement.plain}."
-
-    def evidence(self) -> tuple[Evidence, ...]:
-        facts, contexts = self.passages.facts, self.passages.context_of
-        return tuple(Evidence(contexts[i], facts[i].start, facts[i].end) for i in self.chosen)
-
-    def coverage(self) -> float:
-        covered = self.weights @ self.closeness[:, self.chosen].max(axis=1)
-        return float(covered / self.weights.sum())
-
-    def sources(self) -> set[int]:
-        """The contexts that support the claim: its evidence's, and any that say the same."""
-        fits = self.weights @ self.closeness
-        best = fits[self.chosen[0]]
-        facts = [index for index in self.chosen if fits[index] >= 0.4 * best]
-        facts += np.flatnonzero(fits >= max(0.95 * best, 0.6 * self.weights.sum())).tolist()
-        return {self.passages.context_of[index] for index in facts}
-
-
 def match_claims(
     statements: Sequence[Statement], passages: Passages, question: str, vectors: WordVectors
 ) -> list[Match]:
-    matcher = _Matcher(passages, vectors, frozenset(term.key for term in read(question).terms))
+    matcher = _Matcher(passages, vectors, question)
     return [matcher.match(statement) for statement in statements]
 
 
 class _Matcher:
-    def __init__(self, passages: Passages, vectors: WordVectors, asked: frozenset[str]) -> None:
+    def __init__(self, passages: Passages, vectors: WordVectors, question: str) -> None:
         self._passages = passages
         self._vectors = vectors
-        self._asked = asked
+        asked = frozenset(term.key for term in read(question).terms)
+        # What a yes-or-no question says is the very thing in doubt.
+        self._given = asked if affirm(question, yes=True) is None else frozenset()
         self._index = passages.index(vectors)
+        # The question breaks ties between facts, and proves nothing.
         self._prior = np.array(
             [
                 0.01 * len(asked & fact.keys) / max(len(asked), 1) - 1e-4 * len(fact.keys)
@@ -89,6 +53,7 @@ class _Matcher:
         holders = [passages.find(term) or passages.find_unrounded(term) for term in terms]
         self._join_compounds(terms, holders)
         self._drop_stray_numbers(terms, holders)
+        rivals = self._keep_to_named_rows(terms, holders)
         vectors, weights = self._vectors.lookup([term.word for term in terms])
         closeness = np.minimum(self._index.closeness(terms, vectors), 0.9)
         for row, term in enumerate(terms):
@@ -100,11 +65,13 @@ class _Matcher:
         closeness[rows, [index for found in holders for index in found]] = 1
         nearest = closeness.max(axis=1)
         closeness[closeness <= _SIMILAR] = 0
-        is_own = np.array([term.key not in self._asked for term in terms])
+        for row, index in rivals:
+            closeness[row, index] = 0.8  # So that the evidence shows the right value.
+        is_own = np.array([term.key not in self._given for term in terms])
         return Match(
             statement,
             passages,
-            self._asked,
+            self._given,
             terms,
             vectors,
             weights,
@@ -112,6 +79,7 @@ class _Matcher:
             closeness,
             nearest,
             novelty=weights * np.minimum((1 - nearest) / 0.7, 1) * is_own,
+            wrong_row=bool(rivals),
             vocabulary=self._index.size,
             chosen=self._choose(terms, weights, holders, closeness),
         )
@@ -137,6 +105,29 @@ class _Matcher:
                     or not keys.isdisjoint(fact.keys)
                     or any(other.unit for other in fact.reading.terms)
                 ]
+
+    def _keep_to_named_rows(
+        self, terms: list[Term], holders: list[list[int]]
+    ) -> list[tuple[int, int]]:
+        """A number from another row is no match. Returns its term, with the named row's field."""
+        facts = self._passages.facts
+        keys = {term.key for term in terms}
+        rivals = []
+        for row, term in enumerate(terms):
+            if term.kind <= Kind.NAME or term.loose or not holders[row]:
+                continue
+            if all(facts[index].subject for index in holders[row]):
+                labels = {facts[index].label for index in holders[row]}
+                others = keys - {term.key}
+                fits = {
+                    i: len(others & f.subject) for i, f in enumerate(facts) if f.label in labels
+                }
+                best = max(fits, key=fits.__getitem__)
+                is_named = any(facts[index].subject <= keys for index in holders[row])
+                if not is_named and fits[best] > max(fits[index] for index in holders[row]):
+                    holders[row] = []
+                    rivals.append((row, best))
+        return rivals
 
     def _choose(
         self, terms: list[Term], weights: Vector, holders: list[list[int]], closeness: Vector

@@ -8,7 +8,8 @@ import numpy as np
 from monitor.errors import UserError
 from monitor.scoring.alignment import alignment_features
 from monitor.scoring.calibration import Calibration, DetectorName, Features, Head, logit
-from monitor.scoring.evidence import Match, match_claims
+from monitor.scoring.evidence import match_claims
+from monitor.scoring.match import Match
 from monitor.scoring.models.transformer import Output, Transformer
 from monitor.scoring.passages import Passages
 from monitor.scoring.probes import Probes, term_states
@@ -23,13 +24,14 @@ ENTAILED: Features = {
     "contradiction": 0.0,
     "simple_not_entailed": 0.0,
     "close_contradiction": 0.0,
+    "prose_doubt": -0.6,
 }
 
 _CONFLICTS = (
     *("negation_flipped", "opposite_used", "roles_swapped", "entity_substituted"),
     *("number_displaced", "flag_wrong", "value_wrong", "schedule_wrong"),
 )
-_SETTLED = 0.03  # Under this probability by alignment alone, NLI seldom changes a verdict.
+_SETTLED = 0.02  # Under this probability by alignment alone, NLI seldom changes a verdict.
 _FACTS_BY_MEANING = 3
 
 
@@ -162,4 +164,5 @@ def nli_features(model: Transformer, output: Output, alignment: Features) -> Fea
         # A small model is most often right about a short claim, or one close to its evidence.
         "simple_not_entailed": (1 - entailed) * alignment["simplicity"],
         "close_contradiction": contradicted * (1 - alignment["outside_best"]) ** 2,
+        "prose_doubt": -logit(entailed) / 4 * (1 - alignment["structured"]),
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from monitor.scoring.conflicts import comparable
-from monitor.scoring.evidence import Match
+from monitor.scoring.match import Match
 from monitor.scoring.passages import Fact, Flag
 from monitor.scoring.text.quantities import Kind, Term, rounds_to, same_amount
 from monitor.scoring.text.terms import stem
@@ -33,6 +33,7 @@ def field_features(match: Match) -> dict[str, float]:
         found.update(_flags(match, fields, named))
         found.update(_values(match, fields, named))
         found.update(_schedule(match))
+        found["value_wrong"] += match.wrong_row
     return {name: min(found[name], 3) ** 0.5 for name in FIELD_FEATURES}
 
 

@@ -14,7 +14,7 @@ from monitor.scoring.calibration import Array, Detector, Features, Head, Rates, 
 # set's quirks, such as two features that cancel out there and nowhere else.
 _EITHER_WAY = (
     *("length", "evidence_facts", "fields_right", "negated", "structured", "vocabulary"),
-    *("simplicity", "question_length", "text_length", "adds_nothing", "quantity_lacking"),
+    *("simplicity", "question_length", "text_length", "fragment", "quantity_lacking"),
 )
 _LEAK = 0.02  # The chance that an answer is labelled hallucinated for a reason no claim shows.
 

@@ -14,7 +14,7 @@ from monitor.scoring.relevancy import Pair, Relevancy, answer_sentences
 from monitor.scoring.results import Outcome, Score
 from monitor.scoring.text.claims import is_courtesy, split_claims
 from monitor.scoring.text.language import is_foreign, is_foreign_prose
-from monitor.scoring.text.questions import is_task, with_history
+from monitor.scoring.text.questions import is_echo, is_task, with_history
 from monitor.scoring.toolkit import Toolkit
 
 SCORING_VERSION = 1  # Raise it with any change of code that moves scores.
@@ -88,7 +88,7 @@ class LocalScorer:
         is_about_contexts = bool(passages.facts) and is_task(query)
         if asks and passages.facts and not is_about_contexts:
             work.passages = self.relevancy.passage_pairs(question, passages)
-        if work.outcome == Outcome.REFUSAL or not answer.strip():
+        if work.outcome == Outcome.REFUSAL or not answer.strip() or is_echo(query, answer):
             work.relevancy = 0.0
         elif asks and is_about_contexts:
             work.relevancy = self.relevancy.rate_task(

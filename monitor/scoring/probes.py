@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from monitor.scoring.calibration import Features, Probe
-from monitor.scoring.evidence import Match
+from monitor.scoring.match import Match
 from monitor.scoring.models.runner import Vector
 from monitor.scoring.models.transformer import Output
 

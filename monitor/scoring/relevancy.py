@@ -15,6 +15,7 @@ from monitor.scoring.models.word_vectors import unit_length
 from monitor.scoring.passages import Passages
 from monitor.scoring.text.claims import Statements
 from monitor.scoring.text.quantities import Kind, Term
+from monitor.scoring.text.questions import is_fragment
 from monitor.scoring.text.sentences import split_sentences
 from monitor.scoring.text.terms import Reading, read
 from monitor.scoring.toolkit import Toolkit
@@ -70,6 +71,7 @@ class Relevancy:
         asked = {term.key for term in read(question).terms}
         new = [term for _, reading in sentences for term in reading.terms if term.key not in asked]
         pair.features |= _quantity_features(question, new)
+        pair.features["fragment"] = float(len(sentences) == 1 and is_fragment(sentences[0][0]))
         pair.fits[0] += 0.15  # The answer tends to come first.
         if len(sentences) > 1 and not self._toolkit.has("embedding"):
             vectors = np.array([index.embed(i, i + 1) for i in range(len(sentences))])
@@ -168,7 +170,7 @@ def answer_sentences(answer: str, statements: Statements) -> list[Sentence]:
 
 
 def _quantity_features(question: str, new: list[Term]) -> Features:
-    """Whether the answer adds anything, and gives the kind of figure that was asked for."""
+    """Whether the answer gives the kind of figure that was asked for."""
     wanted = _WANTS_QUANTITY.search(question)
     given = wanted is not None and any(
         term.kind > Kind.NAME
@@ -176,7 +178,6 @@ def _quantity_features(question: str, new: list[Term]) -> Features:
         for term in new
     )
     return {
-        "adds_nothing": float(not new),
         "quantity_given": float(given),
         "quantity_lacking": float(wanted is not None and not given),
     }

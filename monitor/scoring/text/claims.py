@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from monitor.scoring.text import questions, wording
-from monitor.scoring.text.quantities import Kind, Term
 from monitor.scoring.text.sentences import Span, split_sentences, trimmed
 from monitor.scoring.text.terms import Reading, read
 
@@ -180,10 +179,7 @@ def _completed(claims: list[Statement], question: str) -> list[Statement]:
             )
             claim.plain = f"{stated} {rest}".strip() if stated else rest
             claim.reading = read(claim.plain)
-            # To relevancy, the yes or no is what this adds to the question.
-            verdict = Term("yes", "yes", Kind.WORD, 0, 0)
-            terms = [verdict, *claim.reading.terms]
-            claim.as_written = (written, replace(claim.reading, terms=terms))
+            claim.as_written = (written, claim.reading)
         elif len(claims) == 1 and question.strip() and questions.is_fragment(claim.plain):
             claim.as_written = (f"{claim.plain}.", claim.reading)
             claim.plain = questions.complete(question, claim.plain)

@@ -1,6 +1,7 @@
 """Tells English from other languages, and leans to English where the text is too short to say."""
 
 import re
+import unicodedata
 from functools import cache
 from typing import Any
 
@@ -18,17 +19,19 @@ _FOREIGN = words(
     "dem im ja nein wie gilt oder el los las es una por para que con del sí más está son puede "
     "se su en le les est une des du et pour vous dans avec sur pas oui non au aux il elle sont "
     "qui ne je che di della è gli sono não uma você são com em het een van niet zijn voor hai "
-    "hain nahi mein aap ka ki ke ko kya"
+    "de la un al hain nahi mein aap ka ki ke ko kya"
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`|https?://\S+|\[\w+\]", re.DOTALL)
+_NAME_PARTICLES = re.compile(r"\b([A-Z]\w+)(?: (?:van|von|der?|del|d[aiu]|l[ae])){1,2} (?=[A-Z])")
 _SAMPLE = 1500
 
 
 def is_foreign(text: str, question: str = "") -> bool:
     """Whether a text is in a language other than English. The question settles short ones."""
-    text = _CODE.sub(" ", text[:_SAMPLE])
+    text = unicodedata.normalize("NFC", text[:_SAMPLE])
+    text = _NAME_PARTICLES.sub(r"\1 ", _CODE.sub(" ", text))
     found = _LETTERS.findall(text)
     if not found:
         return bool(question) and is_foreign(question)
@@ -42,6 +45,8 @@ def is_foreign(text: str, question: str = "") -> bool:
         return False
     if len(found) < 12 and question and is_foreign(question):
         return True
+    if len(found) < 4 and question:
+        return False
 
     # Capitalised words may be names, which say nothing of the language around them.
     plain = [word.lower() for word in [found[0], *filter(str.islower, found[1:])]]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from monitor.events.schema import Turn
+from monitor.scoring.text.terms import read
 from monitor.scoring.text.vocabulary import (
     AUXILIARIES,
     DETERMINERS,
@@ -40,6 +41,19 @@ _LONGEST_QUESTION = 40
 def is_task(question: str) -> bool:
     """Whether it asks for work on the contexts, as "summarise this" does, and names no topic."""
     return bool(_TASK.match(question[:300]))
+
+
+def is_echo(question: str, answer: str) -> bool:
+    """Whether the answer only gives the question back."""
+    if len(answer) > 2 * len(question) + 20:
+        return False
+    asked, said = read(question), read(answer)
+    own, theirs = ({term.key for term in reading.terms} for reading in (said, asked))
+    if not own or not own <= theirs or len(own) < 0.7 * len(theirs):
+        return False
+    # "The jug is safe" does answer "Is the jug safe?".
+    is_statement = said.sequence[:1] != asked.sequence[:1] and not answer.rstrip().endswith("?")
+    return not is_statement or (affirm(question, yes=True) is None and " or " not in question)
 
 
 def is_fragment(text: str) -> bool:

@@ -1,0 +1,64 @@
+"""How one claim lies against the contexts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.scoring.models.runner import Vector
+from monitor.scoring.passages import Fact, Passages
+from monitor.scoring.results import Evidence
+from monitor.scoring.text.claims import Statement
+from monitor.scoring.text.quantities import Term, same_amount
+
+
+@dataclass(slots=True)
+class Match:
+    """Arrays have a row for each term."""
+
+    statement: Statement
+    passages: Passages
+    given: frozenset[str]  # Keys that only repeat the question's topic.
+    terms: list[Term]
+    vectors: Vector
+    weights: Vector  # How much each term says.
+    holders: list[list[int]]  # The facts that hold each term.
+    closeness: Vector  # Terms by facts: 1 where the fact holds the term, less for a related word.
+    nearest: Vector  # The cosine to the closest word anywhere.
+    novelty: Vector  # How much each term adds to the contexts and the question.
+    wrong_row: bool  # A number is there, but for another thing than the claim names.
+    vocabulary: int  # The number of distinct terms in the contexts.
+    chosen: list[int]  # The evidence, best first.
+
+    def nli_pair(self) -> tuple[str, str]:
+        texts = (self._with_conversions(self.passages.facts[i]) for i in sorted(self.chosen))
+        premise = " ".join(text if text[-1] in '.!?:;"”。' else f"{text}." for text in texts)
+        return premise, f"{self.statement.plain}."
+
+    def _with_conversions(self, fact: Fact) -> str:
+        """NLI cannot convert units, so it is shown "1.5 litres (1500 ml)"."""
+        text = fact.text
+        amounts = [term for term in self.terms if term.unit and not term.loose]
+        for theirs in reversed(fact.reading.terms) if amounts else ():
+            for own in amounts:
+                if theirs.unit not in (None, own.unit) and same_amount(own, theirs):
+                    written = self.statement.plain[own.start : own.end]
+                    if written not in fact.text:
+                        text = f"{text[: theirs.end]} ({written}){text[theirs.end :]}"
+                    break
+        return text
+
+    def evidence(self) -> tuple[Evidence, ...]:
+        facts, contexts = self.passages.facts, self.passages.context_of
+        return tuple(Evidence(contexts[i], facts[i].start, facts[i].end) for i in self.chosen)
+
+    def coverage(self) -> float:
+        covered = self.weights @ self.closeness[:, self.chosen].max(axis=1)
+        return float(covered / self.weights.sum())
+
+    def sources(self) -> set[int]:
+        """The contexts that support the claim: its evidence's, and any that say the same."""
+        fits = self.weights @ self.closeness
+        best = fits[self.chosen[0]]
+        facts = [index for index in self.chosen if fits[index] >= 0.4 * best]
+        facts += np.flatnonzero(fits >= max(0.95 * best, 0.6 * self.weights.sum())).tolist()
+        return {self.passages.context_of[index] for index in facts}
