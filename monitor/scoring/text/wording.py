@@ -51,7 +51,8 @@ REFUSAL = _compile(
     rf"\b(?:question )?can{_NOT} be (?:answered|determined)\b",
     r"\b(?:outside|beyond) (?:of )?(?:my|the) (?:scope|knowledge|expertise)",
     # The commonest forms in German, Spanish, French and Hindi, for the multilingual models.
-    r"\bich (?:kann|konnte|weiß|habe)\b[^.]{0,60}\b(?:nicht|keine)\b|\bkeine (?:Information|Angabe)",
+    r"\bich (?:kann|konnte|weiß|habe)\b[^.]{0,60}\b(?:nicht|keine)\b",
+    r"\bkeine (?:Information|Angabe)",
     r"\bno (?:lo sé|puedo|pude|encuentro|(?:tengo|hay|dispongo de) (?:\w+ )?información)",
     r"\bje n(?:e (?:sais|peux|trouve|dispose)|['’]ai) (?:pas|aucune)\b|\baucune information",
     r"मुझे .{0,40}नहीं (?:पता|मिल)|जानकारी (?:\S+ )?नहीं",
