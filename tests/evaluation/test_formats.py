@@ -44,6 +44,11 @@ def test_the_terminal_shows_brackets_as_they_are(cli, odd_rows):
     assert "<img src=x>|[b]x[/b]" in cli("gate", odd_rows).out
 
 
+def test_a_narrow_terminal_keeps_numbers_whole(cli, monkeypatch):
+    monkeypatch.setattr("monitor.evaluation.output.terminal._WIDTH_OFF_A_TERMINAL", 40)
+    assert "0.500  0.095 to 0.905  2    ≥ 0.900  fail" in cli("gate", ranked([0, 1])).out
+
+
 def test_markdown_renders_users_text_as_text(cli, odd_rows):
     source = cli("gate", odd_rows, "--format", "markdown").out
     page = Page(MarkdownIt("commonmark").enable("table").render(source))

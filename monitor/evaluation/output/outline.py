@@ -1,7 +1,9 @@
 """What the terminal and Markdown show, as blocks of plain text that each of them lays out."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from monitor.evaluation.comparison import Comparison
 from monitor.evaluation.gate import Decision
@@ -89,24 +91,28 @@ def of_comparison(comparison: Comparison) -> Outline:
     rows = []
     firsts = dict.fromkeys(comparison.names, 0)
     behind = dict(firsts)
+    folder = os.path.commonpath([Path(name).absolute().parent for name in comparison.names])
     for standing in comparison.standings:
         metric, places = standing.metric, standing.places
         name = metric.name + " ↓" * metric.lower_is_better
         if all(place.rank == 1 for place in places):
-            rows.append([name, f"{standing.n:,}", "", "all equal", number(metric, places[0].value)])
+            rows.append([name, f"{standing.n:,}", "all equal", number(metric, places[0].value)])
             continue
         for index, place in enumerate(places):
             firsts[place.name] += place.rank == 1
             behind[place.name] += place.is_behind
             row = [name, f"{standing.n:,}"] if index == 0 else ["", ""]
-            row += [str(place.rank), one_line(place.name, 40), number(metric, place.value)]
+            row += [
+                f"{place.rank}. {os.path.relpath(place.name, folder)}",
+                number(metric, place.value),
+            ]
             if place.rank > 1:
                 gap = place.from_best
                 row += [number(metric, gap.value, True), interval(metric, gap, True)]
                 row.append("behind" if place.is_behind else "unclear")
             rows.append(row)
-    header = ["Metric", "N", "Rank", "Run", "Value", "From best", "95% interval", ""]
-    table = Table(header, [row + [""] * (len(header) - len(row)) for row in rows], range(4, 7))
+    header = ["Metric", "N", "Run", "Value", "From best", "95% interval", ""]
+    table = Table(header, [row + [""] * (len(header) - len(row)) for row in rows], range(3, 6))
     totals = [[name, str(firsts[name]), str(behind[name])] for name in comparison.names]
     sections = [
         Section("Metrics", table),

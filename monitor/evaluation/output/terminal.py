@@ -2,6 +2,7 @@
 
 import sys
 
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table as Grid
@@ -12,6 +13,7 @@ from monitor.evaluation.output.phrases import one_line
 
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
 _WIDTH_OFF_A_TERMINAL = 120
+_NARROWEST_TEXT = 24
 
 
 def render(outline: Outline, for_stdout: bool) -> str:
@@ -19,17 +21,27 @@ def render(outline: Outline, for_stdout: bool) -> str:
     is_terminal = for_stdout and sys.stdout.isatty()
     width = None if is_terminal else _WIDTH_OFF_A_TERMINAL
     console = Console(width=width, force_terminal=is_terminal, markup=False, emoji=False)
+    usual_width = console.width
     with console.capture() as captured:
         console.print(Text(one_line(outline.subject), "bold"), soft_wrap=True)
         for section in outline.sections:
             console.print(Text(f"\n{one_line(section.title)}", "bold"))
             body = section.body
+            # A terminal that is too narrow may wrap a line; squeezing its numbers is worse.
+            console.width = max(usual_width, _least_width(body) if isinstance(body, Table) else 0)
             for part in [_table(body)] if isinstance(body, Table) else map(_line, body):
                 console.print(Padding(part, (0, 0, 0, 2), expand=False))
         last = outline.conclusion
         style = f"bold {_STYLES.get(last.tone or '', '')}"
         console.print(Text(f"\n{one_line(last.text)}", style), soft_wrap=True)
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+
+
+def _least_width(table: Table) -> int:
+    """Only the last column wraps."""
+    columns = zip(table.header, *table.rows, strict=True)
+    *fixed, last = (2 + max(cell_len(one_line(cell)) for cell in column) for column in columns)
+    return sum(fixed) + min(last, _NARROWEST_TEXT)
 
 
 def _table(table: Table) -> RenderableType:
@@ -40,7 +52,7 @@ def _table(table: Table) -> RenderableType:
         grid.add_column(
             Text(one_line(title).upper()),
             justify="right" if is_number else "left",
-            no_wrap=index != last and not is_number,
+            no_wrap=index != last,
             overflow="fold",
         )
     for row in table.rows:
