@@ -9,7 +9,6 @@ from monitor.evaluation.golden import GoldenRow
 from monitor.evaluation.probes import Purpose, labelled_relevance, unmentioned_points
 from monitor.evaluation.ranking import Ranking, context_precision
 from monitor.evaluation.results import RowResult
-from monitor.scoring.passages import Passages
 from monitor.scoring.results import Claim, Outcome, Score, Verdict
 from monitor.scoring.text.entities import extract_entities
 from monitor.scoring.text.sentences import split_sentences
@@ -124,9 +123,14 @@ def _retrieval(result: RowResult, findings: Findings, scope: Scope) -> None:
 
 
 def _entities(result: RowResult, reference: str) -> None:
+    # Imported here, since it brings in the tokenizers and a ranking alone should start at once.
+    from monitor.scoring.grounding import entities_found
+    from monitor.scoring.passages import Passages
+
     if entities := extract_entities(reference):
         passages = Passages([context.text for context in result.row.content.contexts])
-        missing = [e.text for e in entities if not all(map(passages.find, e.terms))]
+        found = zip(entities, entities_found(entities, passages), strict=True)
+        missing = [entity.text for entity, is_found in found if not is_found]
         result.missing_entities = missing
         result.set("context_entity_recall", 1 - len(missing) / len(entities))
 
