@@ -18,7 +18,7 @@ from tests.review.browsing import browse
 from tests.servers.postgres import Postgres
 from tests.support.fixtures import Pipeline
 
-ROUNDS = 9
+ROUNDS = 5
 READERS = 8
 PAGES = {
     "Overview, a day": "/",
@@ -45,7 +45,7 @@ async def fetch(client, path):
 
 async def ingest_times(client, traffic):
     times = []
-    for _ in range(100):
+    for _ in range(40):
         events = traffic.events(HEALTHY, 20)
         started = time.perf_counter()
         assert (await client.post("/v1/events", json=events)).status == 202

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from monitor.evaluation.weighted_means import wilson_interval
+from monitor.evaluation.intervals import wilson
 
 FEWEST_LABELS = 20
 
@@ -90,8 +90,8 @@ def estimate_rate(pool: Pool, draws: Sequence[Draw]) -> Estimate | None:
     predictions = [draw.prediction for draw in draws]
     at_best = [bool(draw.hallucinated) for draw in draws]
     at_worst = [draw.hallucinated is not False for draw in draws]
-    low = wilson_interval(*_regress(pool, predictions, at_best))[0]
-    high = wilson_interval(*_regress(pool, predictions, at_worst))[1]
+    low = wilson(*_regress(pool, predictions, at_best)).low
+    high = wilson(*_regress(pool, predictions, at_worst)).high
     labels = [bool(draw.hallucinated) for draw in known]
     rate, _ = _regress(pool, [draw.prediction for draw in known], labels)
     plain_count = 1 / (1 / len(draws) + pool.sampling_variance)
@@ -100,8 +100,8 @@ def estimate_rate(pool: Pool, draws: Sequence[Draw]) -> Estimate | None:
         low=low,
         high=high,
         labels_only_rate=fmean(labels),
-        labels_only_low=wilson_interval(fmean(at_best), plain_count)[0],
-        labels_only_high=wilson_interval(fmean(at_worst), plain_count)[1],
+        labels_only_low=wilson(fmean(at_best), plain_count).low,
+        labels_only_high=wilson(fmean(at_worst), plain_count).high,
         labelled=len(known),
         skipped=len(draws) - len(known),
         caught=sum(draw.flagged for draw in known if draw.hallucinated),

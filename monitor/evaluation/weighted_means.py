@@ -1,17 +1,8 @@
 """Means of scores in 0–1 that were sampled with unequal chances, and their intervals."""
 
-import math
 from dataclasses import dataclass
 
-_Z = 1.959964  # For 95%.
-
-
-def wilson_interval(share: float, count: float) -> tuple[float, float]:
-    """`count` may be an effective count, which need not be whole."""
-    spread = _Z * _Z / count
-    centre = (share + spread / 2) / (1 + spread)
-    half = math.sqrt(spread * share * (1 - share) + spread * spread / 4) / (1 + spread)
-    return min(share, max(0.0, centre - half)), max(share, min(1.0, centre + half))
+from monitor.evaluation.intervals import Estimate, wilson
 
 
 @dataclass(slots=True)
@@ -43,10 +34,10 @@ class WeightedMean:
         return min(1.0, self.total / self.weight)
 
     @property
-    def interval(self) -> tuple[float, float]:
+    def interval(self) -> Estimate:
         """Wilson's for a 0/1 signal, and narrower by as much as the scores vary less than one."""
         mean, effective = self.mean, self.weight**2 / self.squared_weight
         variance = max(0.0, self.squared_total / self.weight - mean * mean)
         # A few equal scores do not show that scores never vary.
         doubt = 0.5 / effective
-        return wilson_interval(mean, effective * (mean * (1 - mean) + doubt) / (variance + doubt))
+        return wilson(mean, effective * (mean * (1 - mean) + doubt) / (variance + doubt))

@@ -5,7 +5,7 @@ walks the order's own index, stops after a fixed number of rows, and says where 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -80,16 +80,18 @@ def add_answers(connection: sa.Connection, results: Sequence[Mapping[str, Any]])
 def browse(connection: sa.Connection, wanted: Filter, after: Cursor | None, size: int) -> Page:
     narrow = _narrow_condition(connection, wanted)
     found: list[Row] = []
-    for limit in (_FIRST_EXAMINED, MOST_EXAMINED) if narrow is None else (MOST_EXAMINED + 1,):
-        rows = connection.execute(_candidates(wanted, narrow, after).limit(limit)).all()
+    examined = 0
+    while examined < MOST_EXAMINED:
+        # Each step doubles the total, so that a page that fills early stops early.
+        step = min(max(examined, _FIRST_EXAMINED), MOST_EXAMINED - examined)
+        rows, after = _candidates(connection, wanted, narrow, after, step)
         passed = [row for row in rows if _passes(row, wanted)]
         found += islice(_with_words(connection, passed, wanted.words), size + 1 - len(found))
         if len(found) > size:
             after = (found[size - 1].rank, found[size - 1].evaluation_id)
+        if len(found) > size or after is None:
             break
-        after = (rows[-1].rank, rows[-1].evaluation_id) if len(rows) == limit else None
-        if after is None:
-            break
+        examined += step
     return Page(_described(connection, found[:size]), after)
 
 
@@ -122,19 +124,30 @@ def _times(wanted: Filter) -> list[sa.ColumnElement[bool]]:
 
 
 def _candidates(
-    wanted: Filter, narrow: sa.ColumnElement[bool] | None, after: Cursor | None
-) -> sa.Select[*tuple[Any, ...]]:
+    connection: sa.Connection,
+    wanted: Filter,
+    narrow: sa.ColumnElement[bool] | None,
+    after: Cursor | None,
+    step: int,
+) -> tuple[Sequence[Row], Cursor | None]:
+    """Those with the right vote among the next `step` rows, or all narrow ones, and their end."""
     rank: sa.ColumnElement[Any] = _ORDER_COLUMNS[wanted.order]
     conditions = []
     if narrow is not None:
         rank, conditions = rank + 0, [narrow]  # The sum keeps the order's index from being walked.
     elif wanted.order == "newest":
-        conditions = _times(wanted)[: 1 if after and wanted.since is not None else None]
+        # The cursor replaces `until`, or the walk might start from there each time.
+        conditions = _times(replace(wanted, until=None) if after else wanted)
     elif wanted.order == "faithfulness" and wanted.feedback == "disputed" and after is None:
         conditions = [rank < _FAITHFUL_BELOW]
-    if after is not None:
-        position = sa.tuple_(sa.literal(after[0]), sa.literal(after[1], sa.BigInteger))
-        conditions.append(sa.tuple_(rank, queue.c.evaluation_id) < position)
+    place = sa.tuple_(rank, queue.c.evaluation_id)
+    query = sa.select(rank.label("rank"), queue.c.evaluation_id).where(*conditions)
+    query = query.order_by(rank.desc(), queue.c.evaluation_id.desc())
+    query = query if after is None else query.where(place < _position(after))
+    end = None
+    if narrow is None and (last := connection.execute(query.offset(step - 1).limit(1)).first()):
+        end = (last.rank, last.evaluation_id)
+        query = query.where(place >= _position(end))
     # Subqueries, since a join would let PostgreSQL choose to read all of the other table.
     rating, author = (
         sa.select(column)
@@ -142,28 +155,32 @@ def _candidates(
         .scalar_subquery()
         for table, column in ((votes, votes.c.rating), (labels, labels.c.author))
     )
-    return (
-        sa.select(queue, rank.label("rank"), rating.label("rating"), author.label("reviewer"))
-        .where(*conditions)
-        .order_by(rank.desc(), queue.c.evaluation_id.desc())
-    )
+    if wanted.feedback is not None:
+        vote = "down" if wanted.feedback == "disputed" else wanted.feedback
+        query = query.where(sa.func.coalesce(rating, "none") == vote)
+    others = [column for column in queue.c if column is not queue.c.evaluation_id]
+    query = query.add_columns(*others, rating.label("rating"), author.label("reviewer"))
+    return connection.execute(query).all(), end
+
+
+def _position(cursor: Cursor) -> sa.Tuple:
+    return sa.tuple_(sa.literal(cursor[0]), sa.literal(cursor[1], sa.BigInteger))
 
 
 def _passes(row: Row, wanted: Filter) -> bool:
-    if wanted.feedback == "disputed":
-        scored_well = 0 <= row.unfaithfulness < _FAITHFUL_BELOW
-        has_feedback = row.rating == "down" and scored_well and row.irrelevancy <= _RELEVANT_UP_TO
-    else:
-        has_feedback = wanted.feedback is None or wanted.feedback == (row.rating or "none")
     return (
-        has_feedback
-        and (wanted.service is None or wanted.service == row.service)
-        and (wanted.outcome is None or wanted.outcome == row.outcome)
+        (wanted.service is None or wanted.service == row.service)
         and (wanted.since is None or wanted.since <= row.event_time)
         and (wanted.until is None or wanted.until >= row.event_time)
+        and (wanted.outcome is None or wanted.outcome == row.outcome)
         and (wanted.reviewed is None or wanted.reviewed == (row.reviewer is not None))
         and (wanted.segment is None or wanted.segment in segments_of(row.labels))
+        and (wanted.feedback != "disputed" or _scored_well(row))
     )
+
+
+def _scored_well(row: Row) -> bool:
+    return bool(0 <= row.unfaithfulness < _FAITHFUL_BELOW and row.irrelevancy <= _RELEVANT_UP_TO)
 
 
 def _with_words(

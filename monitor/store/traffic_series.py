@@ -1,12 +1,13 @@
 """Latency and satisfaction over time. Both are of all traffic, not of the sample."""
 
 from collections import Counter, defaultdict
+from dataclasses import astuple
 
 import sqlalchemy as sa
 
 from monitor.drift.signals import LATENCY
 from monitor.durations import HOUR
-from monitor.evaluation.weighted_means import wilson_interval
+from monitor.evaluation.intervals import wilson
 from monitor.store.series import MOST_ROWS, Point, Series, point_start, point_width
 from monitor.store.tables import traffic, votes
 from monitor.store.traffic import hour_of, latency_quantile
@@ -69,9 +70,8 @@ def _satisfaction(counts: Counter[str], start: float) -> Point | None:
     cast = counts["up"] + counts["down"]
     if cast <= 0:
         return None
-    share = counts["up"] / cast
-    low, high = wilson_interval(share, cast)
-    return Point(start, 5 * share, 5 * low, 5 * high, cast)
+    share = wilson(counts["up"] / cast, cast)
+    return Point(start, 5 * share.value, 5 * share.low, 5 * share.high, cast)
 
 
 def _latency(counts: Counter[str], start: float) -> Point | None:
@@ -80,6 +80,6 @@ def _latency(counts: Counter[str], start: float) -> Point | None:
         return None
     value, low, high = (
         latency_quantile(counts, quantile, "total") or 0.0
-        for quantile in (0.95, *wilson_interval(0.95, timed))
+        for quantile in astuple(wilson(0.95, timed))
     )
     return Point(start, value, low, high, timed)

@@ -65,7 +65,8 @@ def load_canary_trends(
 
 
 def point_of(mean: WeightedMean, start: float) -> Point:
-    return Point(start, mean.mean, *mean.interval, mean.count)
+    found = mean.interval
+    return Point(start, found.value, found.low, found.high, mean.count)
 
 
 def _in_range(service: str, since: float, until: float) -> sa.ColumnElement[bool]:

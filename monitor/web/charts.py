@@ -52,8 +52,8 @@ def draw(
     first = min(points[0].start, last - _FEWEST_SLOTS * width)
     lines = [line for line in (baseline, limit) if line is not None]
     # The wide interval of a point with few scores is cut off, or it would flatten all the others.
-    usual = median(point.count for point in points)
-    ends = [end for point in points if point.count >= usual for end in (point.low, point.high)]
+    enough = median(point.count for point in points) / 2
+    ends = [end for point in points if point.count >= enough for end in (point.low, point.high)]
     ticks = _value_ticks(signal, [*lines, *ends, *(point.value for point in points)])
     most = max(point.count for point in points)
 

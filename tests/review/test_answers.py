@@ -173,3 +173,12 @@ async def test_a_browser_signs_in_and_returns_to_where_it_was_going(new_site):
     reply = await site.client.post("/sign-in", data={"token": "secret", "next": "answers/shop/r-1"})
     assert "kettle" in await reply.text()
     assert (await site.client.post("/sign-out")).status == 401
+
+
+async def test_where_no_text_is_kept_a_label_keeps_none_either(new_site):
+    site = await new_site(keep_text=False)
+    await site.send(exchange())
+    assert "`keep_text`" in (await site.label("r-1", status=400, note="It said..."))["error"]
+    await site.score_all()
+    assert (await site.label("r-1", faithful=False))["label"]["faithful"] is False
+    assert "keeps no text" in (await site.page("/answers/shop/r-1")).text

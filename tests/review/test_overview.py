@@ -74,7 +74,7 @@ def test_the_interval_of_a_weighted_mean_covers_the_truth(count):
         mean = WeightedMean()
         for _ in range(count):
             mean.add(0.5 if chance.random() < 0.2 else 1, chance.choice((1, 5)))
-        covered += mean.interval[0] <= 0.9 <= mean.interval[1]
+        covered += mean.interval.low <= 0.9 <= mean.interval.high
     assert covered >= 0.93 * 400
 
 

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from monitor.errors import UserError
 from monitor.evaluation.audit import FEWEST_LABELS
-from monitor.evaluation.weighted_means import wilson_interval
+from monitor.evaluation.intervals import wilson
 from monitor.events.schema import Content
 from monitor.store import audits
 from monitor.store.audits import Audit
@@ -59,7 +59,7 @@ class AuditPages:
             audit=audit,
             draws=draws,
             fewest=FEWEST_LABELS,
-            agreement=estimate and wilson_interval(estimate.agreement, estimate.labelled),
+            agreement=estimate and wilson(estimate.agreement, estimate.labelled),
         )
 
     async def draw_page(self, request: web.Request) -> web.Response:

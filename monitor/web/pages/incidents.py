@@ -13,6 +13,7 @@ from monitor.errors import UserError
 from monitor.pipeline.drift_baselines import Baselines
 from monitor.store import incidents
 from monitor.store.baselines import baseline_history
+from monitor.store.review_queue import Filter, browse
 from monitor.store.series import Series
 from monitor.store.trends import load_canary_trends, load_trends
 from monitor.web.pages.inputs import parameter, read_body
@@ -20,7 +21,9 @@ from monitor.web.pages.site import Site, redirect
 
 _WORST_ANSWERS = 10
 _LATEST_INCIDENTS = 100
-_QUEUE_FILTERS = {
+_QUEUE_FILTERS: dict[str, dict[str, Any]] = {
+    "faithfulness": {"outcome": "scored"},
+    "hallucination_rate": {"outcome": "scored"},
     "answer_relevancy": {"order": "relevancy"},
     "refusal_rate": {"outcome": "refusal"},
     "no_context_rate": {"outcome": "no_context"},
@@ -71,7 +74,6 @@ class IncidentPages:
 
 
 def _load_details(connection: sa.Connection, incident: Incident, now: float) -> dict[str, Any]:
-    worst = incidents.worst_answers(connection, incident, _WORST_ANSWERS)
     opened, closed = incident.opened_at - 1, (incident.resolved_at or now) + 1
     changes = [
         change | {"timestamp": _seconds(change["created_at"])}
@@ -80,14 +82,27 @@ def _load_details(connection: sa.Connection, incident: Incident, now: float) -> 
     ]
     return {
         "series": _load_series(connection, incident, now),
-        "worst": [
-            answer | {"service": incident.service, "timestamp": _seconds(answer["timestamp"])}
-            for answer in worst
-        ],
+        "worst": _worst_answers(connection, incident),
         "queue_filter": _QUEUE_FILTERS.get(incident.chief_signal, {}),
         "questions": incidents.typical_questions(connection, incident),
         "changes": [change for change in changes if opened <= change["timestamp"] <= closed],
     }
+
+
+def _worst_answers(connection: sa.Connection, incident: Incident) -> list[dict[str, Any]]:
+    """The queue's indexes are quicker, where it has the signal's order and fills the list."""
+    signal = incident.chief_signal
+    if signal in _QUEUE_FILTERS:
+        suspect, until = incident.alarms[signal].suspect, incident.ended.get(signal)
+        segment = f"{suspect.label}={suspect.value}" if suspect else None
+        wanted = Filter(incident.service, incident.onset, until, segment, **_QUEUE_FILTERS[signal])
+        page = browse(connection, wanted, None, _WORST_ANSWERS)
+        if page.next is None or len(page.answers) == _WORST_ANSWERS:
+            return page.answers
+    return [
+        answer | {"service": incident.service, "timestamp": _seconds(answer["timestamp"])}
+        for answer in incidents.worst_answers(connection, incident, _WORST_ANSWERS)
+    ]
 
 
 def _seconds(iso_time: str) -> float:

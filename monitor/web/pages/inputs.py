@@ -65,4 +65,6 @@ def read_label(site: Site, request: web.Request, body: Mapping[str, Any], key: K
         return site.runtime.ingest.redactor.redact((value or "").strip(), "\0".join(key)) or None
 
     marks, texts = (mark("faithful"), mark("relevant")), (text("reference"), text("note"))
+    if any(texts) and not site.settings.keep_text:
+        raise UserError("`keep_text` is off, so a note or a right answer cannot be kept.")
     return Label(*marks, *texts, site.author(request, body), site.now())

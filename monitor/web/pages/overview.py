@@ -71,7 +71,9 @@ class OverviewPages:
         name, now = parameter(request, "service"), self._site.now()
         chosen = next((state for state in states if name in (None, state.service)), None)
         if chosen is None:
-            raise web.HTTPNotFound(text="No event of that service has arrived.")
+            raise web.HTTPNotFound(
+                text="That service has sent no event, or came after the first `max_services`."
+            )
         since = read_moment(parameter(request, "since") or _DEFAULT_RANGE, "since", now)
         return chosen, await self._site.read(load_overview, chosen.service, since, now)
 
