@@ -11,8 +11,8 @@ from aiokafka.errors import KafkaError, MessageSizeTooLargeError, UnknownTopicOr
 
 from monitor.errors import UserError
 from monitor.settings import Settings
-from monitor.sources.kafka_clients import client_options, stop_client
-from monitor.sources.kafka_failures import explain_failure
+from monitor.sources.kafka.clients import client_options, stop_client
+from monitor.sources.kafka.failures import explain_failure
 
 _TRIES = 30
 

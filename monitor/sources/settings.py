@@ -3,7 +3,7 @@
 from pydantic import Field, SecretStr
 
 from monitor.pipeline.settings import PipelineSettings
-from monitor.sources.kafka_settings import KafkaSettings
+from monitor.sources.kafka.settings import KafkaSettings
 from monitor.store.span_settings import SpanSettings
 
 

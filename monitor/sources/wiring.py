@@ -6,10 +6,10 @@ from prometheus_client import Counter
 from monitor.errors import UserError
 from monitor.pipeline.runtime import Runtime
 from monitor.sources import http, otlp
-from monitor.sources.kafka import KafkaSource
-from monitor.sources.kafka_batches import BatchHandler
-from monitor.sources.kafka_clients import client_options
-from monitor.sources.kafka_outputs import DeadLetters, ScoresTopic
+from monitor.sources.kafka.batches import BatchHandler
+from monitor.sources.kafka.clients import client_options
+from monitor.sources.kafka.outputs import DeadLetters, ScoresTopic
+from monitor.sources.kafka.source import KafkaSource
 from monitor.sources.otlp_evaluations import EvaluationEvents, read_headers
 from monitor.sources.outputs import Destination, ScoreOutput
 from monitor.sources.settings import SourceSettings

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from monitor.durations import format_time
 from monitor.pipeline.runtime import Runtime
 from monitor.settings import Settings
-from monitor.sources.kafka_records import decode_records
+from monitor.sources.kafka.records import decode_records
 from tests.support.events import exchange
 from tests.support.scripted import ScriptedScorer
 from tests.support.spans import rag_trace, to_json, to_protobuf

@@ -11,8 +11,8 @@ from structlog.testing import capture_logs
 
 from monitor.errors import UserError
 from monitor.settings import Settings
-from monitor.sources.kafka_clients import client_options
-from monitor.sources.kafka_failures import check_brokers
+from monitor.sources.kafka.clients import client_options
+from monitor.sources.kafka.failures import check_brokers
 from tests.servers.process import HOST, free_port, wait_for
 from tests.support.events import exchange
 from tests.support.fixtures import metric_reaches

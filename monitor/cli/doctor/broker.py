@@ -9,9 +9,9 @@ from aiokafka.errors import KafkaError
 from monitor.cli.doctor.records import RecordCheck
 from monitor.cli.doctor.report import Report, count
 from monitor.settings import Settings
-from monitor.sources.kafka_clients import sasl_mechanism, security_protocol
-from monitor.sources.kafka_failures import check_brokers, explain_failure
-from monitor.sources.kafka_peek import Extent, Peek, committed_offsets, peek
+from monitor.sources.kafka.clients import sasl_mechanism, security_protocol
+from monitor.sources.kafka.failures import check_brokers, explain_failure
+from monitor.sources.kafka.peek import Extent, Peek, committed_offsets, peek
 
 _SECONDS_A_TOPIC = 45.0
 

@@ -20,8 +20,8 @@ from monitor.events.traces.spans import REQUEST_KINDS, Span
 from monitor.pipeline.runtime import Runtime
 from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
-from monitor.sources.kafka_envelopes import parse_value
-from monitor.sources.kafka_records import decode_records, is_json_export, position_of
+from monitor.sources.kafka.envelopes import parse_value
+from monitor.sources.kafka.records import decode_records, is_json_export, position_of
 
 _SHOWN_CHARACTERS = 76
 _SHOWN_CONTEXTS = 3

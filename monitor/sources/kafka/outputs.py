@@ -15,9 +15,9 @@ from monitor.errors import UserError
 from monitor.events.redaction import Redactor
 from monitor.events.rejects import Reject
 from monitor.pipeline.loops import Outage
-from monitor.sources.kafka_clients import client_options, stop_client
-from monitor.sources.kafka_failures import explain_failure
-from monitor.sources.kafka_settings import KafkaSettings
+from monitor.sources.kafka.clients import client_options, stop_client
+from monitor.sources.kafka.failures import explain_failure
+from monitor.sources.kafka.settings import KafkaSettings
 from monitor.sources.outputs import OutputError, Results
 from monitor.store.queue import Job
 

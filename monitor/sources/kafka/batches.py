@@ -8,8 +8,8 @@ from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.events.schema import Event
 from monitor.events.traces.spans import Span
 from monitor.pipeline.runtime import Runtime
-from monitor.sources.kafka_outputs import DeadLetters
-from monitor.sources.kafka_records import decode_records, is_json_export, position_of
+from monitor.sources.kafka.outputs import DeadLetters
+from monitor.sources.kafka.records import decode_records, is_json_export, position_of
 from monitor.sources.trace_joiner import TraceJoiner
 
 

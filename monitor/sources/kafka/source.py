@@ -14,11 +14,11 @@ from monitor.errors import UserError
 from monitor.events.rejects import Reason, Reject
 from monitor.pipeline.loops import Outage
 from monitor.pipeline.runtime import Runtime
-from monitor.sources.kafka_batches import Batch, BatchHandler
-from monitor.sources.kafka_clients import client_options, stop_client
-from monitor.sources.kafka_failures import explain_failure
-from monitor.sources.kafka_offsets import Offsets
-from monitor.sources.kafka_settings import KafkaSettings
+from monitor.sources.kafka.batches import Batch, BatchHandler
+from monitor.sources.kafka.clients import client_options, stop_client
+from monitor.sources.kafka.failures import explain_failure
+from monitor.sources.kafka.offsets import Offsets
+from monitor.sources.kafka.settings import KafkaSettings
 from monitor.store.database import StoreUnavailableError
 
 log = structlog.get_logger(__name__)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from monitor.errors import UserError
-from monitor.sources.kafka_settings import KafkaSettings
-from monitor.sources.kafka_tokens import TokenProvider
+from monitor.sources.kafka.settings import KafkaSettings
+from monitor.sources.kafka.tokens import TokenProvider
 
 _STOP_SECONDS = 3.0
 

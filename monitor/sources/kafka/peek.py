@@ -15,8 +15,8 @@ from aiokafka.errors import (
     NotCoordinatorForGroupError,
 )
 
-from monitor.sources.kafka_clients import client_options, stop_client
-from monitor.sources.kafka_settings import KafkaSettings
+from monitor.sources.kafka.clients import client_options, stop_client
+from monitor.sources.kafka.settings import KafkaSettings
 
 _READ_SECONDS = 15.0
 _MOST_BYTES = 64 * 2**20

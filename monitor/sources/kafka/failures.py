@@ -11,9 +11,9 @@ from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from monitor.errors import UserError
-from monitor.sources.kafka_clients import client_options, sasl_mechanism, security_protocol
-from monitor.sources.kafka_settings import KafkaSettings
-from monitor.sources.kafka_tokens import TokenError
+from monitor.sources.kafka.clients import client_options, sasl_mechanism, security_protocol
+from monitor.sources.kafka.settings import KafkaSettings
+from monitor.sources.kafka.tokens import TokenError
 
 _SECONDS = 12.0  # Longer than a token may take, so that a slow token URL is named.
 _FAILURES = (errors.KafkaError, OSError)

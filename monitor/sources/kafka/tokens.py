@@ -12,7 +12,7 @@ import aiohttp
 from aiokafka.abc import AbstractTokenProvider
 from aiokafka.errors import KafkaConnectionError
 
-from monitor.sources.kafka_settings import KafkaSettings
+from monitor.sources.kafka.settings import KafkaSettings
 
 _TIMEOUT = aiohttp.ClientTimeout(total=10)
 _SHARE_OF_LIFETIME = 0.8

@@ -7,7 +7,7 @@ from monitor.events.limits import EARLIEST_TIMESTAMP
 from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.events.schema import Event
 from monitor.pipeline.ingest import Ingest
-from monitor.sources.kafka_envelopes import cloud_event_headers, open_cloud_event, parse_value
+from monitor.sources.kafka.envelopes import cloud_event_headers, open_cloud_event, parse_value
 
 _BRACE = ord("{")
 
