@@ -104,10 +104,8 @@ class Exchange(_Block):
         fields["latency_ms"] = {"total": milliseconds} | stages
         if isinstance(error, Exception):
             fields["error"] = type(error).__name__
-        elif error is not None:
-            fields["answer"] = (
-                None  # Cancelled: no failure, but half an answer is not to be scored.
-            )
+        elif error is not None:  # Cancelled: no failure, but half an answer is not to be scored.
+            fields["answer"] = None
         self._record(**fields)
 
 

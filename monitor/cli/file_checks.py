@@ -1,19 +1,20 @@
 """What `score` and `replay` both do about a file's faults."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from monitor.errors import UserError
-from monitor.events.fields import is_missing, read_failed, read_timestamp
+from monitor.events.fields import read_timestamp
 from monitor.events.files import file_name
-from monitor.events.files.names import listed
 from monitor.events.rejects import BadEventError
+from monitor.phrasing import counted
 
 END_OF_TIME = 32_503_680_000  # The year 3000. As the present, it lets any later time pass.
 _WRONG_THROUGHOUT = 1000  # Bad rows at the start, after which no good one is expected.
+_BATCH_BYTES = 2**20
 
 
 class _MayBeBad(Protocol):
@@ -43,21 +44,23 @@ def with_a_good_row(path: Path, items: Iterator[_Item], wanted: str) -> Iterator
     raise UserError(first + others)
 
 
-def is_unanswered(data: Mapping[str, Any]) -> bool:
-    """A whole exchange that did not fail, and yet has no answer, not even an empty one."""
-    kind = str(data.get("type") or "exchange").strip().lower()
-    return (
-        kind == "exchange" and is_missing(data.get("answer")) and not read_failed(data.get("error"))
-    )
-
-
-def no_answer(data: Mapping[str, Any]) -> str:
-    if "answer" in data:
-        return "`answer` is null"
-    if "rating" in data:
-        return 'there is no `answer`, and a vote needs "type": "feedback"'
-    fields = listed(data) or "its fields"
-    return f"there is no `answer` among {fields}. Name yours with --map answer=NAME"
+def in_batches(
+    items: Iterator[_Item], most: int, size_of: Callable[[_Item], int] = lambda item: 0
+) -> Iterator[list[_Item]]:
+    """Where the file breaks off, the rows before the break come first, and then the error."""
+    batch, size = [], 0
+    try:
+        for item in items:
+            batch.append(item)
+            size += size_of(item)
+            if len(batch) >= most or size >= _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+    except UserError:
+        yield batch
+        raise
+    if batch:
+        yield batch
 
 
 def usable_time(data: Mapping[str, Any]) -> float | None:
@@ -65,10 +68,6 @@ def usable_time(data: Mapping[str, Any]) -> float | None:
         return read_timestamp(data.get("timestamp"), END_OF_TIME)
     except BadEventError:
         return None
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def note(text: str) -> None:

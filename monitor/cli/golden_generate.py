@@ -14,6 +14,7 @@ from monitor.errors import UserError
 from monitor.evaluation.generation.corpus import read_corpus
 from monitor.evaluation.generation.drafting import Draft
 from monitor.evaluation.generation.generator import Generator
+from monitor.phrasing import printable
 from monitor.scoring.judge.client import Endpoint
 from monitor.scoring.judge.errors import JudgeUnavailableError
 from monitor.scoring.toolkit import Toolkit
@@ -101,5 +102,4 @@ def _new_file(path: Path | None) -> Iterator[TextIO]:
 
 
 def _tell(message: str) -> None:
-    # A file's name may hold control characters, which a terminal would obey.
-    print("".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+    print(printable(message), file=sys.stderr)  # It can hold a file's name.

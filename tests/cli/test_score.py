@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from monitor.cli import score_file as command
+from monitor.cli.score import run as command
 from monitor.errors import UserError
 from monitor.events.files import ReadOptions
 from monitor.settings import Settings

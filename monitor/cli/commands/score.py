@@ -45,7 +45,7 @@ def score(
     sheet: SheetOption = None,
 ) -> None:
     """Score every row of a file, in order."""
-    from monitor.cli.score_file import score_file
+    from monitor.cli.score.run import score_file
     from monitor.settings import load_settings
     from monitor.telemetry import configure_logging
 

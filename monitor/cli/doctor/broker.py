@@ -7,7 +7,8 @@ from typing import Any
 from aiokafka.errors import KafkaError
 
 from monitor.cli.doctor.records import RecordCheck
-from monitor.cli.doctor.report import Report, count
+from monitor.cli.doctor.report import Report
+from monitor.phrasing import counted
 from monitor.settings import Settings
 from monitor.sources.kafka.clients import sasl_mechanism, security_protocol
 from monitor.sources.kafka.failures import check_brokers, explain_failure
@@ -27,7 +28,7 @@ async def check_kafka(report: Report, settings: Settings, records: int, show: in
     try:
         async with asyncio.timeout(_SECONDS_A_TOPIC * (len(settings.input_topics) or 1)):
             async with peek(settings) as cluster:
-                report.ok(f"{subject} lets us in; it has {count(cluster.brokers, 'broker')}.")
+                report.ok(f"{subject} lets us in; it has {counted(cluster.brokers, 'broker')}.")
                 for name in ("dead_letter_topic", "scores_topic"):
                     if (topic := getattr(settings, name)) and _exists(report, cluster, topic, name):
                         report.ok(f"`{name}` {topic} exists.")
@@ -68,8 +69,8 @@ async def _committed(report: Report, settings: Settings) -> dict[Any, int] | Non
 def _describe(
     report: Report, settings: Settings, topic: str, extent: Extent, committed: dict[Any, int] | None
 ) -> None:
-    held = count(extent.offsets_after({}), "record")
-    finding = f"{topic} has about {held} in {count(len(extent.ends), 'partition')}."
+    held = counted(extent.offsets_after({}), "record")
+    finding = f"{topic} has about {held} in {counted(len(extent.ends), 'partition')}."
     if committed is None:
         report.ok(finding)
     elif committed.keys().isdisjoint(extent.ends):

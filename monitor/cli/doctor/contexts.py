@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from monitor.cli.doctor.report import Report, count
+from monitor.cli.doctor.report import Report
 from monitor.events.schema import Content
+from monitor.phrasing import counted
 
 # One token of ASCII, which leaves out the scripts that are written without spaces.
 _REFERENCE = re.compile(r"[!-~]{0,300}|[\w ./-]{1,100}\.(pdf|docx?|html?|md|txt)\b\S*", re.ASCII)
@@ -20,7 +21,7 @@ def check_contexts(report: Report, contents: Sequence[Content]) -> None:
     answered = [content for content in contents if content.answer is not None]
     texts = [[context.text for context in content.contexts] for content in answered]
     retrieved = [own for own in texts if own]
-    of_all = f"of {count(len(answered), 'answer')}"
+    of_all = f"of {counted(len(answered), 'answer')}"
     if len(retrieved) < len(answered) / 2:
         report.warn(
             f"{len(answered) - len(retrieved)} {of_all} have no contexts, and get no faithfulness.",
@@ -34,7 +35,7 @@ def check_contexts(report: Report, contents: Sequence[Content]) -> None:
             f"{_FIX} If it is under another name, set `contexts.text` in `mapping`.",
         )
     passages = {text for own in retrieved for text in own if not _is_reference(text)}
-    of_passages = f"of {count(len(passages), 'different context')}"
+    of_passages = f"of {counted(len(passages), 'different context')}"
     marked = sum(bool(_CUT_MARK.search(text.rstrip()[-20:])) for text in passages)
     cap, capped = _cap(passages)
     if marked > _SHARE * len(passages):

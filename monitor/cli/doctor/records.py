@@ -10,21 +10,21 @@ from typing import Any
 from pydantic import SecretStr
 
 from monitor.cli.doctor.contexts import check_contexts
-from monitor.cli.doctor.report import Report, count
+from monitor.cli.doctor.report import Report
+from monitor.cli.doctor.samples import describe_event
 from monitor.durations import format_time
 from monitor.events.rejects import BadEventError, Reason, Reject
-from monitor.events.schema import Content, Event, Exchange
+from monitor.events.schema import Event, Exchange
 from monitor.events.traces.assembly import Result, Trace
 from monitor.events.traces.decoding import decode_spans
 from monitor.events.traces.spans import REQUEST_KINDS, Span
+from monitor.phrasing import counted
 from monitor.pipeline.runtime import Runtime
 from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
 from monitor.sources.kafka.envelopes import parse_value
 from monitor.sources.kafka.records import decode_records, is_json_export, position_of
 
-_SHOWN_CHARACTERS = 76
-_SHOWN_CONTEXTS = 3
 _SHOWN_FIELDS = 15
 _FASTEST_LIKELY_MS = 30
 _TRACE_FAULTS = {
@@ -63,11 +63,14 @@ class RecordCheck:
         if events:
             read = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
             services = ", ".join(sorted({event.service for event in events})[:_SHOWN_FIELDS])
-            self._report.ok(f"{count(len(records), 'record')} read as {read}; service {services}.")
+            self._report.ok(
+                f"{counted(len(records), 'record')} read as {read}; service {services}."
+            )
         # An exchange shows more of what can go wrong than a vote does.
         shown = sorted(events, key=lambda event: (event.type == "feedback", -event.timestamp))
         for event in shown[: self._show]:
-            self._print(event)
+            for line in describe_event(event, self._redact if self._settings.keep_text else None):
+                self._report.detail(line)
         self._check_rejects(records, rejects, is_fatal=len(rejects) > len(events))
         exchanges = [event for event in events if isinstance(event, Exchange) and not event.failed]
         if exchanges:
@@ -100,7 +103,7 @@ class RecordCheck:
         results = Counter(result for _, result in assembled)
         for result, (fault, fix) in _TRACE_FAULTS.items():
             if results[result] > len(assembled) / 4:
-                share = f"{results[result]} of {count(len(assembled), 'trace')}"
+                share = f"{results[result]} of {counted(len(assembled), 'trace')}"
                 self._report.warn(f"{share} {fault}. They give latency, but no score.", fix)
         return [exchange for exchange, _ in assembled], rejects
 
@@ -157,40 +160,6 @@ class RecordCheck:
                 f"The newest is from {format_time(newest)}. That is backfill, which never pages.",
                 "Check that the application still writes here, and its timestamps' time zone.",
             )
-
-    def _print(self, event: Event) -> None:
-        detail = self._report.detail
-        detail(f"{event.type} {event.service}/{event.id} at {format_time(event.timestamp)}")
-        if not isinstance(event, Exchange):
-            detail(f"  rating    {event.rating}")
-            return
-        content: Content = event.content
-        detail(f"  query     {self._excerpt(content.query)}")
-        answer = "(the request failed)" if event.failed else self._excerpt(content.answer)
-        detail(f"  answer    {answer}")
-        for number, context in enumerate(content.contexts[:_SHOWN_CONTEXTS], 1):
-            detail(f"  context {number} {self._excerpt(context.text)}")
-        if len(content.contexts) > _SHOWN_CONTEXTS:
-            detail(f"            and {len(content.contexts) - _SHOWN_CONTEXTS} more")
-        if event.latency_ms:
-            detail(
-                "  latency   " + ", ".join(f"{k} {ms:,g} ms" for k, ms in event.latency_ms.items())
-            )
-        if event.labels:
-            detail("  labels    " + ", ".join(f"{k}={value}" for k, value in event.labels.items()))
-
-    def _excerpt(self, text: str | None) -> str:
-        if not text:
-            return "(none)" if text is None else "(empty)"
-        length = f"({count(len(text), 'character')})"
-        if not self._settings.keep_text:
-            return length
-        shown = self._redact(text)
-        return (
-            f'"{shown}"'
-            if len(shown) <= _SHOWN_CHARACTERS
-            else f'"{shown[:_SHOWN_CHARACTERS]}" {length}'
-        )
 
     def _redact(self, text: str) -> str:
         return self._ingest.redactor.redact(text, "doctor")

@@ -5,12 +5,10 @@ from collections import Counter
 from rich.console import Console
 from rich.text import Text
 
+from monitor.phrasing import counted
+
 _STYLES = {"ok": "green", "warn": "yellow", "FAIL": "bold red", "skip": "dim"}
 _INDENT = " " * 8
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class Report:
@@ -21,7 +19,7 @@ class Report:
         self._counts: Counter[str] = Counter()
 
     def section(self, title: str) -> None:
-        self._console.print(Text("\n" * bool(self._counts) + _printable(title), "bold"))
+        self._console.print(Text("\n" * bool(self._counts) + _escaped(title), "bold"))
 
     def ok(self, finding: str) -> None:
         self._line("ok", finding)
@@ -36,23 +34,23 @@ class Report:
         self._line("FAIL", finding, fix)
 
     def detail(self, text: str) -> None:
-        self._console.print(Text(_INDENT + _printable(text)))
+        self._console.print(Text(_INDENT + _escaped(text)))
 
     def conclude(self) -> bool:
         """True if nothing failed."""
         failures, warnings = self._counts["FAIL"], self._counts["warn"]
-        verdict = f"{count(failures, 'failure')}, {count(warnings, 'warning')}."
+        verdict = f"{counted(failures, 'failure')}, {counted(warnings, 'warning')}."
         self.section(verdict if failures or warnings else "All checks passed.")
         return not failures
 
     def _line(self, status: str, finding: str, fix: str = "") -> None:
         self._counts[status] += 1
         self._console.print(
-            Text.assemble("  ", (f"{status:6}", _STYLES[status]), _printable(finding))
+            Text.assemble("  ", (f"{status:6}", _STYLES[status]), _escaped(finding))
         )
         if fix:
             self.detail(f"Fix: {fix}")
 
 
-def _printable(text: str) -> str:
+def _escaped(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

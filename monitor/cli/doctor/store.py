@@ -10,9 +10,10 @@ from pathlib import Path
 from pydantic import ByteSize
 
 from monitor.cli.doctor.contexts import check_contexts
-from monitor.cli.doctor.report import Report, count
+from monitor.cli.doctor.report import Report
 from monitor.durations import HOUR
 from monitor.errors import UserError
+from monitor.phrasing import counted
 from monitor.settings import Settings
 from monitor.store.database import Database
 from monitor.store.inspection import Inspection, inspect_store
@@ -48,7 +49,7 @@ def check_store(report: Report, settings: Settings, answers: int) -> None:
             "Back it up first.",
         )
     else:
-        waiting = count(found.backlog, "answer")
+        waiting = counted(found.backlog, "answer")
         report.ok(
             f"{database.name} holds {_size(found.size)}, with {waiting} waiting for a scorer."
         )
@@ -83,7 +84,7 @@ def _check_contents(report: Report, settings: Settings, found: Inspection) -> No
     causes = Counter(row["cause"] for row in found.rejects if row["received_at"] >= since)
     for cause, number in causes.most_common(3):
         report.warn(
-            f"{count(number, 'record')} rejected in the last hour: {cause}",
+            f"{counted(number, 'record')} rejected in the last hour: {cause}",
             "GET /api/v1/rejects shows where they came from.",
         )
     check_contexts(report, found.contents)

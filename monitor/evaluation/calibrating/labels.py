@@ -1,6 +1,5 @@
 """Reading a file of answers that people have labelled."""
 
-import re
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from typing import Any
 from monitor.errors import UserError
 from monitor.events.decoding import Decoder
 from monitor.events.files import Row
+from monitor.events.files.names import squash
+from monitor.events.files.unanswered import is_unanswered, no_answer
 from monitor.events.rejects import BadEventError
 from monitor.events.schema import Content, Exchange
 
@@ -52,7 +53,7 @@ def read_labelled(path: Path, rows: Iterable[Row], decoder: Decoder) -> tuple[li
 
 
 def _read_row(row: Row, decoder: Decoder) -> Labelled | None:
-    fields = {re.sub(r"[\W_]", "", name).lower(): value for name, value in row.data.items()}
+    fields = {squash(name): value for name, value in row.data.items()}
     hallucinated, faithful, relevant = (
         _read_label(fields, name) for name in ("hallucinated", "faithful", "relevant")
     )
@@ -62,6 +63,8 @@ def _read_row(row: Row, decoder: Decoder) -> Labelled | None:
         hallucinated = not faithful
     if hallucinated is None and relevant is None:
         return None
+    if is_unanswered(row.data):
+        raise ValueError(no_answer(row.data))
     event = decoder.decode(row.data, row.default_id, time.time())
     if not isinstance(event, Exchange) or event.content.answer is None:
         raise ValueError("it has a label but no `answer`")

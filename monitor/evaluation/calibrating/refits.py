@@ -94,10 +94,8 @@ class RelevancyRefit:
 
     def fit(self, calibration: Calibration, kept: Indices, labels: Flags) -> Calibration:
         places, pairs = self._with_pairs(kept)
-        logits, factors = (
-            logit(self._raw(calibration, pairs)),
-            np.array(self._factors)[kept[places]],
-        )
+        logits = logit(self._raw(calibration, pairs))
+        factors = np.array(self._factors)[kept[places]]
 
         def loss(values: Array) -> float:
             scores = np.clip(factors * expit(values[0] * logits + values[1]), _EDGE, 1 - _EDGE)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 
 from monitor.evaluation.calibrating.agreement import Flags, Predictions
 from monitor.evaluation.calibrating.groups import Indices, find_groups
@@ -49,14 +48,12 @@ def calibrate(scorer: LocalScorer, rows: Sequence[Labelled], advance: Advance) -
     """A refit that proves worse is left out of the calibration."""
     study = Study(scorer.fingerprint)
     refits: tuple[Refit, ...] = (HallucinationRefit(scorer), RelevancyRefit(scorer))
-    # The matrices are small, and on a busy machine BLAS threads spin for minutes.
-    with threadpool_limits(1, "blas"):
-        for label, refit in zip(LABELS, refits, strict=True):
-            if chosen := [row for row in rows if getattr(row, label) is not None]:
-                outcomes = [one for batch in _batches(chosen, advance) for one in refit.add(batch)]
-                kept = [row for row, outcome in zip(chosen, outcomes, strict=True) if not outcome]
-                left_out = Counter(_cause(outcome, label) for outcome in outcomes if outcome)
-                _refit(study, scorer, label, refit, kept, left_out)
+    for label, refit in zip(LABELS, refits, strict=True):
+        if chosen := [row for row in rows if getattr(row, label) is not None]:
+            outcomes = [one for batch in _batches(chosen, advance) for one in refit.add(batch)]
+            kept = [row for row, outcome in zip(chosen, outcomes, strict=True) if not outcome]
+            left_out = Counter(_cause(outcome, label) for outcome in outcomes if outcome)
+            _refit(study, scorer, label, refit, kept, left_out)
     return study
 
 

@@ -6,13 +6,10 @@ Phoenix, and `output` is the answer in a trace and the reference in a Phoenix da
 
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
-from typing import Any
 
 from monitor.events.files import quirks
 from monitor.events.files.names import squash
-from monitor.events.files.rows import BadFileError
-
-Fields = dict[str, Any]
+from monitor.events.files.rows import BadFileError, Fields
 
 
 @dataclass(frozen=True)

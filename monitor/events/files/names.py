@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from monitor.events.mapping import PLAIN_FIELDS, check_target, split_path
+from monitor.phrasing import printable
 
 GOLDEN_FIELDS = (
     *("reference", "reference_contexts", "retrieved_ids", "candidate_ids", "relevant_ids"),
@@ -65,6 +66,6 @@ def check_field(target: str) -> None:
 
 def listed(names: Iterable[str], limit: int = 12) -> str:
     """Names from a file, made short and safe for a terminal."""
-    shown = ["".join(c if c.isprintable() else " " for c in name[:40]) for name in names]
+    shown = [printable(name[:40]) for name in names]
     more = f" and {len(shown) - limit} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + more

@@ -1,14 +1,11 @@
 """The user's own mapping, from `--map` and the `mapping` setting, fitted to one file."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from monitor.events.files.cells import opened
 from monitor.events.files.names import MAIN_FIELDS, columns_named_by, listed, path_options, squash
-from monitor.events.files.rows import BadFileError, ReadOptions
+from monitor.events.files.rows import BadFileError, Fields, ReadOptions
 from monitor.events.mapping import FieldMapping
-
-Fields = dict[str, Any]
 
 
 class Paths:

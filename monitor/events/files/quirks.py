@@ -8,11 +8,8 @@ from monitor.events.content import read_contexts
 from monitor.events.fields import is_missing
 from monitor.events.files.cells import opened
 from monitor.events.files.names import listed, squash
-from monitor.events.files.rows import BadCellError
-from monitor.events.mapping import look_up, split_path
+from monitor.events.files.rows import BadCellError, Fields
 from monitor.events.rejects import BadEventError
-
-Fields = dict[str, Any]
 
 QUESTION_KEYS = ("query", "question", "input", "user_input", "text", "content", "messages")
 ANSWER_KEYS = (
@@ -102,58 +99,6 @@ def resolve_relevant_docs(row: Fields) -> None:
                 "counted from 0. For documents that were not retrieved, use `relevant_ids`"
             )
     row["retrieved_ids"], row["relevant_ids"] = ids, relevant
-
-
-BEDROCK_PATHS = {
-    "query": "prompt",
-    "answer": "output.text",
-    "contexts": "retrievalResults",
-    "reference": "referenceResponses",
-    "reference_contexts": "referenceContexts",
-}
-
-
-def bedrock_turns(record: Fields) -> Iterator[Fields]:
-    """A row for each turn of the conversation, with the turns before it as its history."""
-    turns = opened(record.get("conversationTurns"))
-    if not isinstance(turns, list) or not turns or not all(type(t) is dict for t in turns):
-        raise BadCellError("`conversationTurns` must be a list of objects")
-    others = {key: value for key, value in record.items() if key != "conversationTurns"}
-    history: list[Fields] = []
-    for turn in turns:
-        results = _at(turn, "output.retrievedPassages.retrievalResults") or _at(
-            turn, "output.retrievedResults.retrievalResults"
-        )
-        references = _bedrock_texts(turn.get("referenceResponses"))
-        labels = {
-            "model": _at(turn, "output.modelIdentifier"),
-            "index": _at(turn, "output.knowledgeBaseIdentifier"),
-        }
-        row = {
-            "query": next(iter(_bedrock_texts([turn.get("prompt")])), None),
-            "answer": _at(turn, "output.text"),
-            "contexts": [_passage(one) for one in results] if type(results) is list else None,
-            "reference": next(iter(references), None),
-            "reference_contexts": _bedrock_texts(turn.get("referenceContexts")) or None,
-            "labels": {name: value for name, value in labels.items() if value} or None,
-            "history": list(history) or None,
-        }
-        yield others | turn | {name: value for name, value in row.items() if value is not None}
-        history.append({"query": row["query"], "answer": row["answer"] or row["reference"]})
-
-
-def _at(value: Any, path: str) -> Any:
-    return look_up(value, split_path(path))
-
-
-def _bedrock_texts(messages: Any) -> list[str]:
-    texts = _at(messages, "*.content.*.text") or []
-    return ["\n".join(str(part) for part in parts if part) for parts in texts if parts]
-
-
-def _passage(result: Any) -> Fields:
-    name = _at(result, "name")
-    return {"text": _at(result, "content.text") or ""} | ({"id": name} if name else {})
 
 
 def is_by_column(record: Fields) -> bool:

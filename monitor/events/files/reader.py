@@ -6,11 +6,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from monitor.errors import UserError
 from monitor.events.decoding import Decoder
-from monitor.events.files import quirks
+from monitor.events.files import bedrock, quirks
 from monitor.events.files.cells import NUMBER_FIELDS, CellTypes, uses_decimal_commas
 from monitor.events.files.delimited import detect_layout
 from monitor.events.files.dialects import BEDROCK, OURS, Dialect, detect_dialect, named_dialect
@@ -18,15 +17,13 @@ from monitor.events.files.json_records import json_records
 from monitor.events.files.names import MAIN_FIELDS, listed, path_options
 from monitor.events.files.opening import Text, open_input
 from monitor.events.files.paths import Paths
-from monitor.events.files.rows import BadCellError, BadFileError, ReadOptions, Record, Row
+from monitor.events.files.rows import BadCellError, BadFileError, Fields, ReadOptions, Record, Row
 from monitor.events.files.tables import table_records
 from monitor.events.files.times import Times
 from monitor.events.files.translation import Translator, our_spelling
 from monitor.events.files.vocabulary import Vocabulary
 from monitor.events.files.workbook import sheet_rows
 from monitor.events.settings import EventSettings
-
-Fields = dict[str, Any]
 
 _FIRST_RECORDS = 100  # The dialect is told from these.
 
@@ -124,7 +121,7 @@ def _prepare(
         )
         dialect = OURS if is_teams_own else detect_dialect(set(_columns(first)), paths.firm.keys())
     if dialect is BEDROCK:
-        first, records = _look_ahead(_expanded(records, quirks.bedrock_turns))
+        first, records = _look_ahead(_expanded(records, bedrock.rows_of_turns))
         paths = Paths(options, first)
     if first:
         paths.check(_columns(first))
@@ -184,7 +181,7 @@ def _cell_types(source: _Source, records: Sequence[Fields], paths: Paths) -> Cel
 def _describe(dialect: Dialect, translator: Translator, paths: Paths, columns: list[str]) -> str:
     sources = translator.renamings(columns)
     if dialect is BEDROCK:
-        sources |= {field: path for field, path in quirks.BEDROCK_PATHS.items() if field in columns}
+        sources |= {field: path for field, path in bedrock.PATHS.items() if field in columns}
     if "relevant_docs" in map(our_spelling, columns):
         sources["relevant_ids"] = "relevant_docs"
     sources |= paths.firm

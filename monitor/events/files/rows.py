@@ -9,8 +9,9 @@ from typing import Any
 
 import orjson
 
+Fields = dict[str, Any]
 # A line number with the fields as the file names them, or with why they cannot be read.
-Record = tuple[int, dict[str, Any] | str]
+Record = tuple[int, Fields | str]
 
 
 class BadFileError(Exception):
@@ -24,7 +25,7 @@ class BadCellError(Exception):
 @dataclass(slots=True)
 class Row:
     line: int
-    data: dict[str, Any]
+    data: Fields
     error: str | None = None  # Why the row could not be read; `data` is then empty.
     number: int = 0  # Counts rows from 1, so that titles and blank lines do not shift it.
     shares_line: bool = False

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 from monitor.events.files import quirks
 from monitor.events.files.cells import CellTypes, Convert
 from monitor.events.files.dialects import ALIASES, Dialect
 from monitor.events.files.names import FIELDS, MAP_FIELDS, columns_named_by, squash
 from monitor.events.files.paths import Paths
-
-Fields = dict[str, Any]
+from monitor.events.files.rows import Fields
 
 _OURS = {squash(name): name for name in (*FIELDS, "relevant_docs")}
 _TEXTS = ("query", "answer", "reference")

@@ -112,9 +112,8 @@ def read_labels(span: RawSpan, kind: Kind) -> dict[str, str]:
         labels |= {name: metadata[name] for name in _LABELS if name in metadata}
     for key, value in attributes.items():
         if key.startswith(LABEL_PREFIX) and len(labels) < limits.MAX_MAP_ENTRIES:
-            labels[name_of(key.removeprefix(LABEL_PREFIX), limits.MAX_NAME_CHARACTERS) or ""] = (
-                value
-            )
+            label = name_of(key.removeprefix(LABEL_PREFIX), limits.MAX_NAME_CHARACTERS)
+            labels[label or ""] = value
     named = {name: name_of(value, limits.MAX_LABEL_CHARACTERS) for name, value in labels.items()}
     return {name: value for name, value in named.items() if name and value}
 

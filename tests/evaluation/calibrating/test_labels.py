@@ -44,7 +44,7 @@ def test_a_spreadsheet_with_empty_cells_leaves_those_rows_unlabelled(read):
         ({"hallucinated": 0.7}, "`hallucinated`"),
         ({"relevant": 4}, "`relevant`"),
         ({"hallucinated": True, "faithful": True}, "contradict"),
-        ({"hallucinated": True, "answer": None, "latency_ms": 5}, "no `answer`"),
+        ({"hallucinated": True, "answer": None, "latency_ms": 5}, "`answer` is null"),
     ],
 )
 def test_an_unclear_label_is_never_guessed(read, row, cause):
@@ -55,6 +55,11 @@ def test_an_unclear_label_is_never_guessed(read, row, cause):
 def test_a_file_without_labels_says_which_it_needs(read):
     with pytest.raises(UserError, match=r"no labels.*`hallucinated`"):
         read([{}, {}])
+
+
+def test_a_file_without_an_answer_column_is_told_its_columns_and_the_flag(read):
+    with pytest.raises(UserError, match=r"no `answer` among query, reply, faithful.*--map answer="):
+        read("query,reply,faithful\nWhy?,So.,yes\n", "labels.csv")
 
 
 def groups_of(read, rows):

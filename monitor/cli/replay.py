@@ -4,35 +4,27 @@ import asyncio
 import json
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from monitor.cli.file_checks import (
-    END_OF_TIME,
-    counted,
-    is_unanswered,
-    no_answer,
-    note,
-    usable_time,
-    with_a_good_row,
-)
+from monitor.cli.file_checks import END_OF_TIME, in_batches, note, usable_time, with_a_good_row
 from monitor.cli.progress import progress_bar
 from monitor.cli.senders import Outgoing, Sender
 from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.decoding import Decoder
 from monitor.events.files import ReadOptions, Row, count_rows, file_name, read_rows, row_decoder
+from monitor.events.files.unanswered import is_unanswered, no_answer
 from monitor.events.rejects import BadEventError
 from monitor.events.schema import Event
+from monitor.phrasing import counted
 from monitor.settings import Settings
 
 _BATCH_EVENTS = 500
-_BATCH_BYTES = 2**20
 _REMEMBERED_IDS = 50_000
 
 
-class Restamper:
+class _Restamper:
     """Moves events to the present, keeping the time between the halves and votes of one id."""
 
     def __init__(self) -> None:
@@ -66,7 +58,7 @@ async def replay_file(
     keep_timestamps: bool,
 ) -> None:
     """Rows that are not accepted are named, and are a `UserError` after the rest has been sent."""
-    decoder, restamper = row_decoder(settings), None if keep_timestamps else Restamper()
+    decoder, restamper = row_decoder(settings), None if keep_timestamps else _Restamper()
     prepared = (_prepare(row, decoder, restamper) for row in read_rows(path, options))
     rows = with_a_good_row(path, prepared, "events")
     size = _BATCH_EVENTS if rate is None else max(1, int(min(_BATCH_EVENTS, rate / 10)))
@@ -76,7 +68,7 @@ async def replay_file(
             with progress_bar() as progress:
                 task = progress.add_task("Sending", total=count_rows(path, options))
                 started = time.monotonic()
-                for batch in _batches(rows, size):
+                for batch in in_batches(rows, size, _payload_size):
                     faults = await _send(sender, batch)
                     for index in sorted(faults):
                         note(
@@ -100,7 +92,7 @@ async def replay_file(
         )
 
 
-def _prepare(row: Row, decoder: Decoder, restamper: Restamper | None) -> _Prepared:
+def _prepare(row: Row, decoder: Decoder, restamper: _Restamper | None) -> _Prepared:
     lacks_answer = is_unanswered(row.data)
     if row.error or (lacks_answer and row.data.get("latency_ms") is None):
         return _Prepared(row.place, fault=row.error or no_answer(row.data))
@@ -122,20 +114,8 @@ def _prepare(row: Row, decoder: Decoder, restamper: Restamper | None) -> _Prepar
     return _Prepared(row.place, Outgoing(row.line, event.id, payload), None, lacks_answer)
 
 
-def _batches(rows: Iterator[_Prepared], limit: int) -> Iterator[list[_Prepared]]:
-    """Where the file breaks off, the rows before the break are still sent."""
-    batch, size = [], 0
-    try:
-        for row in rows:
-            batch.append(row)
-            size += len(row.outgoing.payload) if row.outgoing else 0
-            if len(batch) >= limit or size >= _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-    except UserError:
-        yield batch
-        raise
-    yield batch
+def _payload_size(row: _Prepared) -> int:
+    return len(row.outgoing.payload) if row.outgoing else 0
 
 
 async def _send(sender: Sender, batch: list[_Prepared]) -> dict[int, str]:

@@ -8,12 +8,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.cli.file_checks import END_OF_TIME, is_unanswered, no_answer, usable_time
+from monitor.cli.file_checks import END_OF_TIME, usable_time
 from monitor.durations import format_time
 from monitor.events import joining
 from monitor.events.decoding import Decoder
 from monitor.events.fields import read_id
 from monitor.events.files import Row
+from monitor.events.files.unanswered import is_unanswered, no_answer
 from monitor.events.rejects import BadEventError
 from monitor.events.schema import DEFAULT_SERVICE, Content, Exchange
 

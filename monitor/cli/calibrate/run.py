@@ -4,7 +4,7 @@ import json
 from functools import partial
 from pathlib import Path
 
-from monitor.cli.calibrate_output import as_json, as_text
+from monitor.cli.calibrate.output import as_json, as_text
 from monitor.cli.progress import progress_bar
 from monitor.errors import UserError
 from monitor.evaluation.calibrating.labels import read_labelled

@@ -1,0 +1,44 @@
+"""An event as it was read, short enough to check by eye."""
+
+from collections.abc import Callable, Iterator
+
+from monitor.durations import format_time
+from monitor.events.schema import Event, Exchange
+from monitor.phrasing import counted
+
+Redact = Callable[[str], str]
+
+_SHOWN_CHARACTERS = 76
+_SHOWN_CONTEXTS = 3
+
+
+def describe_event(event: Event, redact: Redact | None) -> Iterator[str]:
+    """Without `redact`, a text is shown by its length alone."""
+    yield f"{event.type} {event.service}/{event.id} at {format_time(event.timestamp)}"
+    if not isinstance(event, Exchange):
+        yield f"  rating    {event.rating}"
+        return
+    content = event.content
+    yield f"  query     {_excerpt(content.query, redact)}"
+    answer = "(the request failed)" if event.failed else _excerpt(content.answer, redact)
+    yield f"  answer    {answer}"
+    for number, context in enumerate(content.contexts[:_SHOWN_CONTEXTS], 1):
+        yield f"  context {number} {_excerpt(context.text, redact)}"
+    if len(content.contexts) > _SHOWN_CONTEXTS:
+        yield f"            and {len(content.contexts) - _SHOWN_CONTEXTS} more"
+    if event.latency_ms:
+        yield "  latency   " + ", ".join(f"{k} {ms:,g} ms" for k, ms in event.latency_ms.items())
+    if event.labels:
+        yield "  labels    " + ", ".join(f"{k}={value}" for k, value in event.labels.items())
+
+
+def _excerpt(text: str | None, redact: Redact | None) -> str:
+    if not text:
+        return "(none)" if text is None else "(empty)"
+    length = f"({counted(len(text), 'character')})"
+    if redact is None:
+        return length
+    shown = redact(text)
+    if len(shown) <= _SHOWN_CHARACTERS:
+        return f'"{shown}"'
+    return f'"{shown[:_SHOWN_CHARACTERS]}" {length}'

@@ -1,0 +1,1 @@
+"""What `rag-monitor score` does."""
