@@ -1,22 +1,18 @@
-"""scripts/set-up-venv, with a pip that only notes what it was asked."""
+"""scripts/set-up-venv, with a pip and a uv that only note what they were asked."""
 
 import os
+import shutil
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.deploy.shipped import ROOT
-from tests.servers.process import HOST, Server, free_port
+from tests.servers.process import HOST
 
-
-class Index(Server):
-    def command(self):
-        (self.directory / "torch").mkdir()
-        return [sys.executable, "-u", "-m", "http.server", "--bind", HOST, str(self.port)]
-
-    def is_ready(self):
-        return "Serving" in self.log()
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere there is only one build")
 
 
 def write_program(path, script):
@@ -28,12 +24,16 @@ def write_program(path, script):
 
 @pytest.fixture
 def venv(tmp_path):
+    note = f'>> "{tmp_path}/installs"'
+    uv = write_program(tmp_path / "uv", f'echo "uv $*" {note}; exit "${{INDEX_STATUS:-0}}"')
     # Without site-packages (-S), this Python has no PyTorch.
     write_program(
         tmp_path / "venv/bin/python",
         f"""case "$*" in
-        *--index-url*) echo "$*" >> "{tmp_path}/installs"; exit "${{INDEX_STATUS:-0}}" ;;
-        "-m pip install"*) echo "$*" >> "{tmp_path}/installs" ;;
+        *--index-url*) echo "$*" {note}; exit "${{INDEX_STATUS:-0}}" ;;
+        "-m pip install --quiet --target"*) mkdir "$6/bin"
+            ln -s "${{UV_TO_GIVE:-{uv}}}" "$6/bin" ;;
+        "-m pip install"*) echo "$* $PIP_RETRIES" {note} ;;
         "-m pip --version") ;;
         *) exec "{sys.executable}" -S "$@" ;;
         esac""",
@@ -43,34 +43,59 @@ def venv(tmp_path):
 
 
 def set_up(venv, **variables):
-    nowhere = f"http://{HOST}:{free_port()}"
     done = subprocess.run(
         [ROOT / "scripts/set-up-venv", venv, ".[dev]"],
-        env={"PATH": os.environ["PATH"], "TORCH_INDEX": nowhere, **variables},
+        env={"PATH": os.defpath, "HOME": str(venv.parent), **variables},
         capture_output=True,
         text=True,
     )
     return done.returncode, done.stderr
 
 
+def asked(venv):
+    return (venv.parent / "installs").read_text().splitlines()
+
+
 def installed(venv):
-    return [line.split()[-1] for line in (venv.parent / "installs").read_text().splitlines()]
+    return [line.split()[-1] for line in asked(venv)]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the default build is the CPU build")
+@on_linux
 @pytest.mark.parametrize("index_status", ["0", "1"])
-def test_cpu_build_is_tried_first_and_its_failure_is_not_fatal(venv, tmp_path, index_status):
-    with Index(tmp_path / "index") as index:
-        status, said = set_up(
-            venv, TORCH_INDEX=f"http://{index.address}", INDEX_STATUS=index_status
-        )
+@pytest.mark.parametrize(
+    ("mirror", "how"), [("", "--torch-backend cpu"), ("file:///cpu", "--index-url file:///cpu")]
+)
+def test_cpu_build_is_tried_first_and_its_failure_is_not_fatal(venv, mirror, how, index_status):
+    status, said = set_up(venv, TORCH_INDEX=mirror, INDEX_STATUS=index_status)
     assert (status, installed(venv)) == (0, ["torch", ".[dev]"])
+    assert how in asked(venv)[0]
     assert ("default build" in said) == (index_status == "1")
 
 
-def test_unreachable_index_is_not_left_to_the_retries_of_pip(venv):
-    status, _ = set_up(venv)
+@on_linux
+def test_real_uv_gives_up_after_one_try_where_the_network_drops_its_requests(venv):
+    uv = shutil.which("uv", path=Path(sys.executable).parent)
+    with socket.create_server((HOST, 0)) as silent:
+        proxy = f"http://{HOST}:{silent.getsockname()[1]}"
+        status, said = set_up(venv, UV_TO_GIVE=uv, HTTPS_PROXY=proxy)
+        silent.setblocking(False)
+        with silent.accept()[0] as attempt:
+            assert b"pytorch" in attempt.recv(1000)
+        with pytest.raises(BlockingIOError):
+            silent.accept()
     assert (status, installed(venv)) == (0, [".[dev]"])
+    assert "default build" in said
+
+
+def test_default_build_can_be_asked_for(venv):
+    status, _ = set_up(venv, TORCH_BUILD="default")
+    assert (status, installed(venv)) == (0, [".[dev]"])
+
+
+def test_unknown_build_is_refused_with_the_choices(venv):
+    status, said = set_up(venv, TORCH_BUILD="gpu")
+    assert (status, installed(venv)) == (2, [])
+    assert "cpu or default" in said
 
 
 def test_old_python_gets_one_line_that_says_what_to_do(tmp_path):
