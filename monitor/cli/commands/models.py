@@ -1,0 +1,55 @@
+"""`rag-monitor models`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ConfigOption, ProfileOption
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, help="Prepare the models that score answers.")
+    group.command()(pull)
+    app.add_typer(group, name="models")
+
+
+def pull(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FOLDER]",
+            help="Also write a copy here, for a machine with no internet.",
+            show_default=False,
+        ),
+    ] = None,
+    profile: ProfileOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Download the models that the settings ask for, and make them ready to run."""
+    from monitor.scoring.bundle import Bundle, fetch
+    from monitor.settings import load_settings
+    from monitor.telemetry import configure_logging
+
+    settings = load_settings(config, profile=profile)
+    configure_logging(settings.log_level)
+    bundle = Bundle(folder) if folder else None
+    for model in fetch(settings):
+        _say(f"Ready: {model.name} ({model.role})")
+        if bundle:
+            bundle.add(model, settings)
+            if model.revision is None:
+                _say(f"{model.name} is a folder of yours. The other machine needs it too.")
+    if bundle:
+        _say(
+            f"{bundle.folder} holds {bundle.size() / 1e6:,.0f} MB, and may be read-only. "
+            "To use it, set these, with the path that it has there:"
+        )
+        for name, value in bundle.variables().items():
+            print(f"export {name}={shlex.quote(value)}")
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

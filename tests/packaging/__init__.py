@@ -1,0 +1,1 @@
+"""The wheel, the image, and what a released version leaves behind."""

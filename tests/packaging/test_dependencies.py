@@ -1,0 +1,90 @@
+"""pyproject.toml against what the code imports, and against the versions that were tried."""
+
+import ast
+import re
+import sys
+import tomllib
+from functools import cache
+from importlib.metadata import distribution, version
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from monitor.errors import UserError
+from monitor.store.database import Database
+from tests.support.service import ROOT
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+REQUIRED = [Requirement(text) for text in PROJECT["dependencies"]]
+EXTRAS = {
+    name: [Requirement(text) for text in texts]
+    for name, texts in PROJECT["optional-dependencies"].items()
+}
+FOR_USERS = REQUIRED + [r for name, extra in EXTRAS.items() if name != "dev" for r in extra]
+OURS = {"monitor", "tests", "benchmarks", "examples", "grafana", "scripts"}
+
+
+@cache
+def imports_of(folder):
+    """The third-party modules that it imports. For `from a import b`, `a.b`."""
+    found = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                found |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return {name for name in found if name.split(".")[0] not in OURS | sys.stdlib_module_names}
+
+
+@cache
+def modules_of(name):
+    """Going by files, since several distributions share `google` and `opentelemetry`."""
+    record = distribution(name).read_text("RECORD")
+    paths = re.findall(r"^([\w/]+?)(?:/__init__)?(?:\.[\w-]+)?\.(?:py|so),", record, re.MULTILINE)
+    return {path.replace("/", ".") for path in paths}
+
+
+def provides(requirement, imported):
+    parts = imported.split(".")
+    modules = modules_of(requirement.name)
+    return any(".".join(parts[:length]) in modules for length in range(1, len(parts) + 1))
+
+
+def undeclared(folder, requirements):
+    return {name for name in imports_of(folder) if not any(provides(r, name) for r in requirements)}
+
+
+def test_package_imports_only_what_it_declares():
+    assert undeclared("monitor", REQUIRED) == set()
+
+
+@pytest.mark.parametrize("folder", sorted(OURS - {"monitor"}))
+def test_development_code_imports_only_what_is_declared(folder):
+    assert undeclared(folder, REQUIRED + EXTRAS["dev"]) == set()
+
+
+def test_every_dependency_is_imported():
+    unused = [r.name for r in REQUIRED if not any(provides(r, i) for i in imports_of("monitor"))]
+    assert unused == []
+
+
+def test_no_lower_bound_admits_a_minor_version_that_was_never_tried():
+    lines = Path(__file__).with_name("oldest-tried.txt").read_text().splitlines()
+    recorded = dict(line.split("==") for line in lines if not line.startswith("#"))
+    untried = []
+    for requirement in FOR_USERS:
+        [bound] = [Version(s.version) for s in requirement.specifier if s.operator == ">="]
+        installed = version(requirement.name)
+        oldest = min(Version(installed), Version(recorded.get(requirement.name, installed)))
+        if (bound.major, bound.minor) < (oldest.major, oldest.minor):
+            untried.append(f"{requirement}: the oldest tried is {oldest}")
+    assert untried == []
+
+
+def test_missing_postgres_extra_names_itself(monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(UserError, match="`postgres` extra"):
+        Database("postgresql:///none")
