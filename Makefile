@@ -1,5 +1,6 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
+JOBS ?= 2
 
 .DEFAULT_GOAL := help
 .PHONY: help demo test lint format dashboards
@@ -10,8 +11,8 @@ help: ## Show this list
 demo: $(VENV)/.installed ## Run the service on made-up traffic that goes bad
 	@$(BIN)/rag-monitor demo $(ARGS)
 
-test: $(VENV)/.installed-dev ## Run the tests; ARGS go to pytest
-	$(BIN)/python -m pytest $(ARGS)
+test: $(VENV)/.installed-dev ## Run the tests in JOBS processes; ARGS go to pytest
+	$(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS)
 
 lint: $(VENV)/.installed-dev ## Check style, types and the order of imports between layers
 	$(BIN)/ruff check .

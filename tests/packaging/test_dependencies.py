@@ -68,7 +68,7 @@ def test_development_code_imports_only_what_is_declared(folder):
 
 def test_every_dependency_is_imported():
     unused = [r.name for r in REQUIRED if not any(provides(r, i) for i in imports_of("monitor"))]
-    assert unused == []
+    assert unused == ["opentelemetry-exporter-otlp-proto-http"]  # Loaded by its entry point.
 
 
 def test_no_lower_bound_admits_a_minor_version_that_was_never_tried():
