@@ -46,7 +46,6 @@ COPY LICENSE docs/credits.md /usr/share/doc/rag-monitor/
 ENV PATH=/opt/venv/bin:$PATH \
     HOME=/tmp \
     PYTHONUNBUFFERED=1 \
-    ORT_DISABLE_TELEMETRY=1 \
     HF_HUB_OFFLINE=1 \
     HF_HUB_CACHE=/opt/models/hub \
     RAG_MONITOR_MODEL_CACHE=/opt/models/onnx \

@@ -20,7 +20,7 @@ from tests.packaging.dockerfile import replay
 from tests.support.events import exchange
 from tests.support.service import ROOT, ServiceProcess
 
-_PASSED_ON = re.compile(r"HOME|(PIP|UV|HF|SSL|TORCH|ORT)_.*|.*_CA_BUNDLE|.*_PROXY", re.IGNORECASE)
+_PASSED_ON = re.compile(r"HOME|(PIP|UV|HF|SSL|TORCH)_.*|.*_CA_BUNDLE|.*_PROXY", re.IGNORECASE)
 _TOKEN = "made-up-token"
 
 
