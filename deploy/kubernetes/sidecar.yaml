@@ -44,7 +44,9 @@ spec:
             - {name: RAG_MONITOR_INGEST_TOKEN_FILE, value: /etc/rag-monitor/ingest-token}
             # For Prometheus. The pages stay closed here, since there is no api_token.
             - {name: RAG_MONITOR_HOST, value: 0.0.0.0}
-            # Repeat any settings that you gave the chart.
+            # Repeat the chart's settings, but for Kafka and scoring. Every replica samples,
+            # redacts, deletes old data and exports the links for alerts by its own.
+            - {name: RAG_MONITOR_EXTERNAL_URL, value: "https://rag-monitor.example.com"}
             - {name: RAG_MONITOR_SAMPLE_RATE, value: "0.1"}
           ports:
             - {name: rag-monitor, containerPort: 9724}

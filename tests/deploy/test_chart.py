@@ -116,6 +116,17 @@ def test_autoscaled_deployments_leave_their_replicas_to_keda():
     assert not any("replicas" in d["spec"] for d in of_kind(objects, "Deployment").values())
 
 
+def test_maps_and_lists_may_be_left_blank():
+    def blank(values):
+        emptied = {name: None for name, value in values.items() if value in ({}, [])}
+        inside = {name: blank(v) for name, v in values.items() if v and isinstance(v, dict)}
+        return emptied | inside | ({"enabled": True} if values.get("enabled") is False else {})
+
+    values = blank(shipped.load(CHART / "values.yaml")) | {"resources": None}
+    values |= {"ingest": {}, "score": {}, "ingress": {}}
+    manifests.validate(render(values), "1.33")
+
+
 def test_longest_release_name_gives_distinct_names_that_fit():
     objects = render(PRODUCTION, release="r" * 53)
     assert len({(found["kind"], found["metadata"]["name"]) for found in objects}) == len(objects)

@@ -44,6 +44,11 @@ def test_alerts_get_a_link_and_labels_and_can_be_left_out():
         assert alert["labels"] == shipped.alerts()[name]["labels"] | {"team": "search"}
 
 
+def test_decimal_objective_can_be_set_on_the_command_line():
+    given = "prometheusRule.enabled=true,prometheusRule.objectives.faithfulness=0.93"
+    assert "expr: vector(0.93)" in helm("template", CHART, "--set", given).stdout
+
+
 def test_prometheus_gets_the_chosen_objectives_and_the_figures_to_scale_on(production, tmp_path):
     def objective(service, signal):
         return f'sum(service_signal:rag_objective:value{{service="{service}", signal="{signal}"}})'

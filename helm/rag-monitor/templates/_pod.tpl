@@ -85,7 +85,7 @@ volumes:
     secretKeyRef: {name: {{ quote $source.secretName }}, key: {{ quote $source.key }}}
 {{- end }}
 {{- /* With no CPU limit to go by, the models would start a thread for each core of the node. */}}
-{{- if and (ne .role "ingest") (.resources.requests).cpu (not (.resources.limits).cpu) (not $values.settings.scoring_threads) }}
+{{- if and (ne .role "ingest") (.resources.requests).cpu (not (.resources.limits).cpu) (not ($values.settings).scoring_threads) }}
 - name: RAG_MONITOR_SCORING_THREADS
   valueFrom:
     resourceFieldRef: {resource: requests.cpu, divisor: "1"}

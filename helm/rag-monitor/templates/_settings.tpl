@@ -29,7 +29,7 @@
   {{- $_ := set $settings "kafka_ca_file" "/etc/rag-monitor/kafka-ca/ca.crt" }}
 {{- end }}
 
-{{- mergeOverwrite $settings .Values.settings | toYaml }}
+{{- mergeOverwrite $settings (.Values.settings | default dict) | toYaml }}
 {{- end }}
 
 {{/* Every secret setting, as a map from its name to a secretName and a key. */}}
@@ -51,5 +51,5 @@
     {{- $_ := set $secrets "kafka_password" (dict "secretName" .existingSecret "key" .passwordKey) }}
   {{- end }}
 {{- end }}
-{{- mergeOverwrite $secrets .Values.secretSettings | toYaml }}
+{{- mergeOverwrite $secrets (.Values.secretSettings | default dict) | toYaml }}
 {{- end }}

@@ -1,5 +1,6 @@
 {{- /* Renders nothing. It refuses values that would lose data, leak a secret or do nothing. */}}
 {{- $values := .Values }}
+{{- $settings := $values.settings | default dict }}
 {{- $usePostgres := "Name a Secret with a PostgreSQL URL in postgresql.existingSecret" }}
 
 {{- if not $values.postgresql.existingSecret }}
@@ -13,14 +14,14 @@
   {{- fail "With PostgreSQL, set ingest.replicaCount and score.replicaCount in place of replicaCount." }}
 {{- end }}
 
-{{- range $name := concat (keys $values.settings) (keys $values.secretSettings) }}
+{{- range $name := concat (keys $settings) (keys ($values.secretSettings | default dict)) }}
   {{- if has $name (list "store" "store_file") }}
     {{- fail (printf "The chart sets `store`. %s, or leave it for SQLite." $usePostgres) }}
   {{- else if has $name (list "host" "port" "role") }}
     {{- fail (printf "The chart sets `%s`. Remove it from your values." $name) }}
   {{- end }}
 {{- end }}
-{{- range $name := keys $values.settings }}
+{{- range $name := keys $settings }}
   {{- if regexMatch "_(token|password|secret|api_key|headers)$" $name }}
     {{- fail (printf "settings.%s would put a secret in a ConfigMap. Use secretSettings.%s: {secretName: ..., key: ...}." $name $name) }}
   {{- end }}
@@ -35,7 +36,7 @@
         {{- fail (printf "Set serviceMonitor.enabled, or give %s.autoscaling.query for your own scrape job." $role) }}
       {{- else if gt (int .minReplicas) (int .maxReplicas) }}
         {{- fail (printf "%s.autoscaling.minReplicas is above maxReplicas." $role) }}
-      {{- else if and (eq $role "ingest") (not (or .query $values.settings.kafka)) }}
+      {{- else if and (eq $role "ingest") (not (or .query $settings.kafka)) }}
         {{- fail "Ingest scales on Kafka lag. Set settings.kafka, or give ingest.autoscaling.query." }}
       {{- end }}
     {{- end }}

@@ -22,10 +22,10 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (dict) $selector $.Values.podLabels (include "rag-monitor.labels" $ | fromYaml) | toYaml | nindent 8 }}
+        {{- merge (dict) $selector ($.Values.podLabels | default dict) (include "rag-monitor.labels" $ | fromYaml) | toYaml | nindent 8 }}
       annotations:
         {{- $checksum := dict "checksum/config" (include "rag-monitor.settings" $ | sha256sum) }}
-        {{- merge $checksum $.Values.podAnnotations | toYaml | nindent 8 }}
+        {{- merge $checksum ($.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
-      {{- include "rag-monitor.pod" (dict "root" $ "role" $role "resources" $own.resources "selector" $selector) | nindent 6 }}
+      {{- include "rag-monitor.pod" (dict "root" $ "role" $role "resources" ($own.resources | default dict) "selector" $selector) | nindent 6 }}
 {{- end }}

@@ -10,7 +10,7 @@ spec:
   ingress:
     - ports:
         - {protocol: TCP, port: 9724}
-      from: {{- prepend .from (dict "podSelector" dict) | toYaml | nindent 8 }}
+      from: {{- prepend (.from | default list) (dict "podSelector" dict) | toYaml | nindent 8 }}
   {{- with .egress }}
   egress:
     - ports:

@@ -2,7 +2,7 @@
 {{- if $own.enabled }}
 
 {{- $choices := list }}
-{{- range $service, $wanted := merge (dict "" (pick $own "tier" "objectives")) $own.services }}
+{{- range $service, $wanted := merge (dict "" (pick $own "tier" "objectives")) ($own.services | default dict) }}
   {{- $labels := empty $service | ternary dict (dict "service" $service) }}
   {{- with $wanted.tier }}
     {{- $choices = append $choices (dict "record" "rag:tier:choice" "labels" (merge (dict "tier" .) $labels) "expr" "vector(1)") }}
@@ -21,7 +21,7 @@
     {{- range $rule := $group.rules }}
       {{- if $rule.alert }}
         {{- $alerts = append $alerts $rule.alert }}
-        {{- $_ := set $rule "labels" (merge (dict) $rule.labels $own.alertLabels) }}
+        {{- $_ := set $rule "labels" (merge (dict) $rule.labels ($own.alertLabels | default dict)) }}
         {{- with $own.repositoryUrl }}
           {{- $_ := set $rule.annotations "runbook_url" (printf "%s/%s" (trimSuffix "/" .) $rule.annotations.runbook_url) }}
         {{- end }}

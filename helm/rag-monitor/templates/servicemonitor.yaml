@@ -15,7 +15,7 @@ spec:
       {{- /* `service` names the watched service. The operator's label of that name must neither
              replace it, nor appear on the series that have none. */}}
       honorLabels: true
-      relabelings: {{- prepend .relabelings (dict "action" "labeldrop" "regex" "service") | toYaml | nindent 8 }}
+      relabelings: {{- prepend (.relabelings | default list) (dict "action" "labeldrop" "regex" "service") | toYaml | nindent 8 }}
       {{- with .metricRelabelings }}
       metricRelabelings: {{- toYaml . | nindent 8 }}
       {{- end }}
