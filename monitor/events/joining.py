@@ -137,11 +137,13 @@ def join_votes(standing: Vote | None, votes: Sequence[Feedback]) -> tuple[Vote, 
             ties = vote.timestamp == standing.event_time
             if vote.timestamp < standing.event_time or (ties and standing.tied):
                 continue
-        comment = vote.comment
+        comment, session_id, user_id = vote.comment, vote.session_id, vote.user_id
         if standing is not None and vote.rating == standing.rating:
             comment, ties = comment or standing.comment, False
+            # A comment that stays must stay within reach of its writer's erasure.
+            session_id, user_id = session_id or standing.session_id, user_id or standing.user_id
         else:
             counted.append(vote)
-        standing = Vote(vote.rating, vote.timestamp, comment, vote.session_id, vote.user_id, ties)
+        standing = Vote(vote.rating, vote.timestamp, comment, session_id, user_id, ties)
     assert standing is not None
     return standing, counted

@@ -20,6 +20,8 @@ def parse_json(payload: bytes) -> Any:
         value = orjson.loads(payload)
     except orjson.JSONDecodeError:
         return clean(_parse_leniently(payload))
+    if _has_rounded_id(value):
+        return clean(_parse_leniently(payload))
     # Walking the value costs more than parsing it, so one pass over the bytes rules that out.
     marks = payload.translate(None, _ALL_BUT_MARKS)
     escapes = marks.count(b"\\")
@@ -39,6 +41,15 @@ def clean(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list):
         return [clean(item, depth + 1) for item in value]
     return {clean(key): clean(item, depth + 1) for key, item in value.items()}
+
+
+def _has_rounded_id(value: Any) -> bool:
+    """orjson reads an integer past 64 bits as a float, which makes neighbouring ids one."""
+    if type(value) is dict:
+        return type(value.get("id")) is float
+    return type(value) is list and any(
+        type(item) is dict and type(item.get("id")) is float for item in value
+    )
 
 
 def _parse_leniently(payload: bytes) -> Any:

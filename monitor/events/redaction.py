@@ -1,6 +1,7 @@
 """Replacing personal data and secrets with placeholders before text is stored."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -11,24 +12,38 @@ from monitor.events.schema import Content, Context, Turn
 _Span = tuple[int, int, str, str]  # Start, end, kind, and the value in its canonical form.
 
 # Every repetition is bounded or ends the pattern, so the time is linear in the text.
-_DOMAIN = re.compile(r"@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
-_MAILBOX = re.compile(r"\w[\w.%+'-]{0,63}\Z")
-_DIGIT_RUN = re.compile(r"[0-9][0-9 ().\u00a0-]{5,}[0-9]")
+# Chinese, Japanese and Thai put no space around a value, so their letters are never part of one.
+_LETTER = r"A-Za-z\u00c0-\u058f\u1e00-\u1fff"
+_DOMAIN = re.compile(rf"@(?:[{_LETTER}0-9_-]{{1,63}}\.){{1,8}}[{_LETTER}]{{2,24}}")
+_MAILBOX = re.compile(rf"[{_LETTER}0-9_][{_LETTER}0-9_.%+'-]{{0,63}}\Z")
+_DIGIT_RUN = re.compile(r"[0-9][0-9 ().\u00a0\u2009\u202f\u2010-\u2013-]{5,}[0-9]")
+# Language models like to set numbers with no-break spaces and hyphens.
+_PLAIN_SEPARATORS = str.maketrans("\u00a0\u2009\u202f\u2010\u2011\u2012\u2013", "   ----")
 _CARD = re.compile(
-    r"(?<![\w.])(?:[2-6]\d{12,18}|[2-6]\d{3}([ \u00a0-])"
-    r"(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\w|\.\d)"
+    r"(?<!\w)(?<!\d\.)(?:[2-6]\d{12,18}|[2-6]\d{3}([ -])"
+    r"(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\w|\.\d)",
+    re.ASCII,
 )
 _PHONE = re.compile(
-    r"(?<![\w.,$€£/-])(?:"
-    r"\+\d{1,3}[ .\u00a0-]?(?:\(\d{1,4}\)[ .\u00a0-]?)?\d{1,12}(?:[ .\u00a0-]\d{2,8}){0,5}"
-    r"|(?:1[ .-]?)?\(\d{2,5}\)[ \u00a0-]?\d{3,4}[ .-]?\d{3,4}"
+    r"(?<![\w$€£/-])(?<!\d\.)"
+    # Not a signed decimal, a year with pages, or the end of an amount in groups of three.
+    r"(?!\+\d+\.\d{1,7}(?![ .-]?\d)|\((?:19|20)\d\d\)|(?<=\d )0\d\d \d{3} \d{3}\b)(?:"
+    r"\+\d{1,3}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d{1,12}(?:[ .-]\d{2,8}){0,5}"
+    r"|(?:1[ .-]?)?\(\d{2,5}\)[ -]?\d{3,4}[ .-]?\d{3,4}"
     r"|(?:1[ .-])?[2-9]\d\d([.-])\d{3}\1\d{4}"
     r"|[2-9]\d\d \d{3}[ -]\d{4}"
     r"|0[1-9]\d{1,3}[ -]\d{3,4}[ -]?\d{3,4}"
     r"|0[1-9](?:[ .]\d\d){4}"
-    r")(?!\w|[.,-]\d)"
+    r")(?!\w|[.-]\d|,\d\d?\b)",
+    re.ASCII,
 )
-_SECRET_VALUE = r"""\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?P<value>[^\s"'\\,;&]{6,})"""
+_ESCAPE = re.compile(r"\\(?:u(?![dD][89a-fA-F])([0-9a-fA-F]{4})|[nrt])")
+_MOST_REPEATED_SECRETS = 32
+_QUOTES = r"""[\\"'`*]{0,4}+"""  # Those of JSON and Markdown.
+_SECRET_VALUE = (
+    rf"{_QUOTES}\s{{0,3}}[:=](?:\*\*)?\s{{0,3}}{_QUOTES}"
+    r"""(?P<value>[^\s"'`\\,;&]{5,}[^\s"'`\\,;&.)*])"""
+)
 _NAMED_KEYS = r"\b(?:(?:gh[posu]|github_pat|hf|[sr]k_(?:live|test))_|(?:sk|xox[abeprs]|glpat)-)"
 # Each rule is a few characters, a few words and a pattern. The pattern runs only on text that has
 # one of the characters and one of the words, which is many times faster than running it on all.
@@ -44,10 +59,16 @@ _SECRETS = [
     (
         "K",
         ("private key",),
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!----))*+(?:-----END [A-Z ]+-----)?",
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----"
+        r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]+-----|(?:[\s\\]*+[\w+/=]{16,}+)++)",
     ),
     (" ", ("bearer ",), r"(?i)\bbearer (?P<value>(?=[\w.~+/-]{0,64}\d)[\w.~+/-]{16,}=*)"),
-    (" ", ("password is",), r"(?i)password is (?P<value>(?=\S{0,32}\d)\S{5,}[^\s.,;])"),
+    (
+        " ",
+        ("password is",),
+        rf"(?i)password is:? {_QUOTES}"
+        r"""(?P<value>(?=[^\s"]{0,32}\d)[^\s"`\\]{5,}[^\s"'`\\.,;)*])""",
+    ),
     ("@", ("://",), r"://[^\s:/@]{0,64}:(?P<value>[^\s/@]{1,128})@"),
     (
         ":=",
@@ -56,7 +77,7 @@ _SECRETS = [
     ),
 ]
 _COMPILED_SECRETS = [
-    (character, words, re.compile(pattern))
+    (character, words, re.compile(pattern, re.ASCII))
     for characters, words, pattern in _SECRETS
     for character in characters
 ]
@@ -73,9 +94,10 @@ class Redactor:
 
     def redact_content(self, content: Content, scope: str) -> Content:
         # Most exchanges have nothing to redact, and one pass over all their text shows it.
-        if not self.custom and not (self.built_in and _built_in(_all_text(content))):
+        found = _built_in(_all_text(content)) if self.built_in else []
+        if not self.custom and not found:
             return content
-        redact = partial(self.redact, scope=scope)
+        redact = partial(self.redact, scope=scope, secrets=_repeats_of_secrets(found))
         return Content(
             content.query and redact(content.query),
             content.answer and redact(content.answer),
@@ -86,7 +108,7 @@ class Redactor:
             tuple(Turn(turn.role, redact(turn.text)) for turn in content.history),
         )
 
-    def redact(self, text: str, scope: str) -> str:
+    def redact(self, text: str, scope: str, secrets: re.Pattern[str] | None = None) -> str:
         """Within one scope, equal values get equal placeholders, so an answer keeps its score.
 
         The tag is a hash, not a counter, because the halves of an exchange may reach different
@@ -95,6 +117,8 @@ class Redactor:
         spans = [span for kind, rule in self.custom.items() for span in _find(rule, kind, text)]
         if self.built_in:
             spans += _built_in(text)
+        if secrets:
+            spans += _find(secrets, "SECRET", text)
         if not spans:
             return text
         pieces, done = [], 0
@@ -127,8 +151,34 @@ def _secrets(text: str) -> Iterator[_Span]:
             yield from _find(pattern, "SECRET", text)
 
 
+def _repeats_of_secrets(found: list[_Span]) -> re.Pattern[str] | None:
+    """An answer may give a password without the word that marked it as one in the context."""
+    values = {value for _, _, kind, value in found if kind == "SECRET" and len(value) <= 64}
+    # A plain word after "Password:" is more often prose, and would be lost wherever it stands.
+    unusual = sorted(value for value in values if not value.isalpha())[-_MOST_REPEATED_SECRETS:]
+    options = "|".join(map(re.escape, reversed(unusual)))
+    return re.compile(rf"(?<!\w)(?:{options})(?!\w)", re.ASCII) if options else None
+
+
 def _built_in(text: str) -> list[_Span]:
-    return [*_secrets(text), *_emails(text), *_numbers(text)]
+    """Tool results and rejects are JSON, whose escapes would hide a value or its edges."""
+    plain = _ESCAPE.sub(_unescape, text) if "\\" in text else text
+    spans = [*_secrets(plain), *_emails(plain), *_numbers(plain)]
+    if not spans or len(plain) == len(text):
+        return spans
+    places, shifts = [], [0]  # Each escape's place in `plain`, and the length lost up to it.
+    for escape in _ESCAPE.finditer(text):
+        places.append(escape.start() - shifts[-1])
+        shifts.append(shifts[-1] + len(escape[0]) - 1)
+
+    def in_text(place: int) -> int:
+        return place + shifts[bisect_left(places, place)]
+
+    return [(in_text(start), in_text(end), kind, value) for start, end, kind, value in spans]
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else "\n"
 
 
 def _emails(text: str) -> Iterator[_Span]:
@@ -140,14 +190,15 @@ def _emails(text: str) -> Iterator[_Span]:
 
 def _numbers(text: str) -> Iterator[_Span]:
     for run in _DIGIT_RUN.finditer(text):
-        window = (max(0, run.start() - 1), run.end() + 2)
-        for card in _CARD.finditer(text, *window):
+        offset = max(0, run.start() - 3)  # With the neighbours that the patterns look at.
+        window = text[offset : run.end() + 4].translate(_PLAIN_SEPARATORS)
+        for card in _CARD.finditer(window):
             if _passes_luhn(digits := _digits(card[0])):
-                yield card.start(), card.end(), "CARD", digits
-        for phone in _PHONE.finditer(text, *window):
+                yield offset + card.start(), offset + card.end(), "CARD", digits
+        for phone in _PHONE.finditer(window):
             if len(digits := _digits(phone[0])) >= 8:
                 # The last digits are the same with and without a country code or trunk prefix.
-                yield phone.start(), phone.end(), "PHONE", digits[-8:]
+                yield offset + phone.start(), offset + phone.end(), "PHONE", digits[-8:]
 
 
 def _digits(text: str) -> str:

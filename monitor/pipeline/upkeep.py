@@ -88,8 +88,10 @@ class Upkeep:
             if before := await database.read(retention.window_overflow_before, settings):
                 while await database.write(retention.expire_window, before):
                     pass
+            # Text that comes meanwhile would always go first, and nothing older ever would.
+            started = clock()
             while (size := await database.read(data_size)) > settings.max_store_size:
-                deleted = await database.write(retention.make_room, clock())
+                deleted = await database.write(retention.make_room, started)
                 self._runtime.metrics.deleted_early.inc(deleted)
                 if not deleted:
                     break

@@ -4,6 +4,7 @@ import codecs
 import json
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,12 +51,17 @@ def _split(body: bytes, max_event_size: int) -> Sequence[Any]:
     try:
         whole = parse_json(body)
     except BadEventError as error:
+        if error.reason == Reason.TOO_LARGE:  # One event's depth is no fault of the others.
+            with suppress(ValueError, RecursionError):
+                whole = json.loads(body)
+                items = whole if isinstance(whole, list) else [whole]
+                return [json.dumps(item).encode() for item in items]
         lines = [line for line in body.splitlines() if line.strip()]
         # In a broken, indented document no line is a whole object, and one error says it best.
         is_json_lines = any(
             line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines
         )
-        return lines if is_json_lines and error.reason != Reason.TOO_LARGE else [body]
+        return lines if is_json_lines else [body]
     items = whole if isinstance(whole, list) else [whole]
     if len(body) <= max_event_size or len(items) > MAX_EVENTS_A_REQUEST:
         return items

@@ -77,7 +77,7 @@ class Admission:
                     changed[key] = stored
             self._result.gains.append(gain)
             is_wanted = self._keeps_unsampled_text or stored.waiting_inclusion is not None
-            if is_wanted and (gain.is_first or gain.completes):
+            if (is_wanted or stored.keep is Keep.FOREVER) and (gain.is_first or gain.completes):
                 earlier = contents.pop(key)[0] if key in contents else earlier_text.pop(key, None)
                 if kept := self._settle(stored, event, earlier):
                     contents[key] = kept
@@ -130,13 +130,16 @@ class Admission:
         if is_scorable and stored.joined.is_complete:
             whole = event.content if earlier is None else join_content(earlier, event)
             is_scorable = self._evaluate(stored, whole)
-        if not (is_scorable or self._keeps_unsampled_text):
+        is_labelled = stored.keep is Keep.FOREVER and self._settings.keep_text
+        if not (is_scorable or self._keeps_unsampled_text or is_labelled):
             return None
         content = self._redactor.redact_content(event.content, f"{event.service}\0{event.id}")
         if earlier is not None:
             content = join_content(earlier, replace(event, content=content))
         if content == _NO_CONTENT:
             return None
+        if is_labelled:
+            return content, Keep.FOREVER
         return content, Keep.EVALUATED if is_scorable else Keep.BRIEFLY
 
     def _evaluate(self, stored: StoredExchange, content: Content) -> bool:

@@ -12,7 +12,7 @@ from monitor.events.rejects import Reject
 from monitor.events.schema import Event, Exchange, Feedback
 from monitor.store import queue, traffic
 from monitor.store.admission import Admission, Admitted
-from monitor.store.erasure import without_erased
+from monitor.store.erasure import without_erased, without_erased_payloads
 from monitor.store.rejects import record_rejects
 from monitor.store.settings import StoreSettings
 from monitor.store.votes import VoteChanges, record_votes, voted_down
@@ -57,6 +57,7 @@ class BatchWriter:
         if settings.keeps_unsampled_text:
             admitted.queued += self._review_thumbs_down(connection, admitted, changes, now)
         excerpt_redactor = self.redactor if settings.keep_text else None
+        rejects = without_erased_payloads(connection, rejects)
         new_rejects = record_rejects(connection, rejects, excerpt_redactor, now)
         # Last, since every replica adds to the same few rows and holds them until it commits.
         counts = _hourly_counts(admitted.gains, changes, labels, self._stage_label, now)

@@ -11,6 +11,7 @@ from monitor.errors import UserError
 
 WRITES = "rag_monitor_writes"  # An execution option: this transaction will write.
 
+_URL_FORM = "The store's URL must look like postgresql://user@host:5432/name."
 _POSTGRES_DEFAULTS = {
     "application_name": "rag-monitor",
     "connect_timeout": "5",
@@ -43,14 +44,15 @@ def create_engine(location: str) -> sa.Engine:
         "json_serializer": to_json,
         "json_deserializer": orjson.loads,
     }
+    # The store's name is logged, so a password must never be taken for a part of it.
     if "://" not in location:
+        if "password=" in location.lower():
+            raise UserError(_URL_FORM)
         return _sqlite(location, options)
     try:
         url = sa.make_url(location)
     except (sa.exc.ArgumentError, ValueError):
-        raise UserError(
-            "The store's URL must look like postgresql://user@host:5432/name."
-        ) from None
+        raise UserError(_URL_FORM) from None
     if url.get_backend_name() == "sqlite":
         return _sqlite(url.database or "", options)
     if url.get_backend_name() not in ("postgresql", "postgres"):
@@ -58,6 +60,8 @@ def create_engine(location: str) -> sa.Engine:
             f"The store cannot be {url.get_backend_name()}. "
             "Give the path of an SQLite file, or a postgresql:// URL."
         )
+    if "@" in f"{url.host}{url.database}":
+        raise UserError(f"{_URL_FORM} Write an @ in the password as %40.")
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
     try:
         return sa.create_engine(url, pool_pre_ping=True, pool_size=4, max_overflow=4, **options)

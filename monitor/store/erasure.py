@@ -1,12 +1,14 @@
 """Erasing what a person wrote, in a way that a replay of the topic cannot undo."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
 import sqlalchemy as sa
 
-from monitor.events.schema import Content, Event, Feedback
+from monitor.events.rejects import Reject
+from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Feedback
 from monitor.store.dialects import Key, insert, lock, matching
 from monitor.store.labels import erase_label_text
 from monitor.store.span_tables import erase_waiting_spans
@@ -15,6 +17,7 @@ from monitor.store.texts import delete_texts
 
 _LOCK = "erasure"
 _DIGESTS_PER_QUERY = 5000
+_NAMED_ID = re.compile(rb'"(id|session_id|user_id|service)"\s*+:\s*+(?:"([^"]*+)"|(-?\d+))')
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ def erase_exchanges(connection: sa.Connection, keys: Collection[Key]) -> None:
     erase_label_text(connection, keys)
     for table, columns in (
         (exchanges, ("session_id", "user_id")),
-        (evaluations, ("session_id", "query_embedding")),
+        # Without its lease, a scorer that has the text now cannot write its embedding afterwards.
+        (evaluations, ("session_id", "query_embedding", "lease", "lease_until")),
         (votes, ("session_id", "user_id", "comment")),
     ):
         for condition in matching(table, keys):
@@ -56,14 +60,10 @@ def without_erased(connection: sa.Connection, events: Sequence[Event], now: floa
     """The events, with those of erased subjects stripped to what may be counted."""
     # Shared, so that no batch slips in between an erasure's search and its commit.
     lock(connection, _LOCK, shared=True)
-    if connection.scalar(sa.select(erasures.c.digest).limit(1)) is None:
+    if not _has_erasures(connection):
         return list(events)
     digests = [_digests_of(event) for event in events]
-    wanted = sorted({digest for own in digests for digest in own})
-    erased: set[str] = set()
-    for start in range(0, len(wanted), _DIGESTS_PER_QUERY):
-        is_wanted = erasures.c.digest.in_(wanted[start : start + _DIGESTS_PER_QUERY])
-        erased.update(connection.scalars(sa.select(erasures.c.digest).where(is_wanted)))
+    erased = _erased_among(connection, digests)
     keys = {
         (event.service, event.id)
         for event, own in zip(events, digests, strict=True)
@@ -74,6 +74,31 @@ def without_erased(connection: sa.Connection, events: Sequence[Event], now: floa
         _remember(connection, (_digest("id", event_id, service) for service, event_id in keys), now)
         erase_exchanges(connection, keys)
     return [_stripped(event) if (event.service, event.id) in keys else event for event in events]
+
+
+def without_erased_payloads(connection: sa.Connection, batch: Sequence[Reject]) -> list[Reject]:
+    """The rejects, with no payload where it names an erased subject."""
+    if not batch or not _has_erasures(connection):
+        return list(batch)
+    digests = [_digests_in(reject.payload) for reject in batch]
+    erased = _erased_among(connection, digests)
+    return [
+        reject if erased.isdisjoint(own) else replace(reject, payload=b"")
+        for reject, own in zip(batch, digests, strict=True)
+    ]
+
+
+def _has_erasures(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(erasures.c.digest).limit(1)) is not None
+
+
+def _erased_among(connection: sa.Connection, digests: Iterable[list[str]]) -> set[str]:
+    wanted = sorted({digest for own in digests for digest in own})
+    erased: set[str] = set()
+    for start in range(0, len(wanted), _DIGESTS_PER_QUERY):
+        is_wanted = erasures.c.digest.in_(wanted[start : start + _DIGESTS_PER_QUERY])
+        erased.update(connection.scalars(sa.select(erasures.c.digest).where(is_wanted)))
+    return erased
 
 
 def _find(connection: sa.Connection, subject: Subject) -> set[Key]:
@@ -106,6 +131,16 @@ def _digests_of(event: Event) -> list[str]:
         if value is not None
         for service in (event.service, None)
     ]
+
+
+def _digests_in(payload: bytes) -> list[str]:
+    """A reject need not be JSON, so its ids are found by their looks."""
+    named = [
+        (field.decode(), (text or number).decode(errors="replace").strip())
+        for field, text, number in _NAMED_ID.findall(payload)
+    ]
+    service = next((value for field, value in named if field == "service"), DEFAULT_SERVICE)
+    return [_digest(field, value, scope) for field, value in named for scope in (service, None)]
 
 
 def _stripped(event: Event) -> Event:

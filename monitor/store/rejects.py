@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from monitor.events.parsing import clean
 from monitor.events.redaction import Redactor
-from monitor.events.rejects import Reject
+from monitor.events.rejects import Reason, Reject
 from monitor.store.dialects import insert
 from monitor.store.tables import rejects
 
@@ -41,7 +41,10 @@ def record_rejects(
     return new
 
 
-def _excerpt(reject: Reject, redactor: Redactor) -> str:
+def _excerpt(reject: Reject, redactor: Redactor) -> str | None:
+    # An old event has no fault to show, and its text may have expired or been erased since.
+    if reject.reason == Reason.TOO_OLD:
+        return None
     # Redact more than is kept, so that the cut cannot leave half a secret unrecognised.
     text = clean(reject.payload[: 8 * _EXCERPT_CHARACTERS].decode(errors="replace"))
     return redactor.redact(text, reject.position)[:_EXCERPT_CHARACTERS]

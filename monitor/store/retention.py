@@ -80,7 +80,7 @@ def make_room(connection: sa.Connection, now: float) -> int:
     oldest = [
         (received_at, keep)
         for keep in (Keep.BRIEFLY, Keep.EVALUATED)
-        for received_at in connection.scalars(_oldest(exchanges, keep, now, "received_at"))
+        for received_at in connection.scalars(_oldest_settled(keep, now, "received_at"))
     ]
     if not oldest:
         return _delete_votes(connection, now)
@@ -101,6 +101,19 @@ def _oldest(table: sa.Table, keep: Keep, before: float, *columns: str) -> sa.Sel
     )
 
 
+def _oldest_settled(keep: Keep, before: float, *columns: str) -> sa.Select[Any]:
+    """A sampled exchange stays until it has its outcome, and holds up none of those after it."""
+    query = _oldest(exchanges, keep, before, *columns)
+    if keep == Keep.EVALUATED:
+        is_queued = sa.exists().where(
+            evaluations.c.service == exchanges.c.service,
+            evaluations.c.event_id == exchanges.c.event_id,
+            evaluations.c.outcome.is_(None),
+        )
+        query = query.where(~is_queued)
+    return query.where(exchanges.c.waiting_inclusion.is_(None))
+
+
 def _keys(connection: sa.Connection, query: sa.Select[Any]) -> list[Key]:
     # The lock makes a label that is being written at this moment win or wait, never half apply.
     rows = connection.execute(query.with_for_update(skip_locked=True))
@@ -113,24 +126,13 @@ def _delete_texts(connection: sa.Connection, keep: Keep, before: float) -> int:
 
 
 def _delete_exchanges(connection: sa.Connection, keep: Keep, before: float) -> int:
-    query = _oldest(exchanges, keep, before, "service", "event_id")
-    keys = _keys(connection, query.where(exchanges.c.waiting_inclusion.is_(None)))
+    keys = _keys(connection, _oldest_settled(keep, before, "service", "event_id"))
     if keep == Keep.EVALUATED:
-        keys = _without_waiting(connection, keys)
         _delete(connection, evaluations, keys)
         _delete(connection, review_queue, keys)
     _delete(connection, texts, keys)
     _delete(connection, exchanges, keys)
     return len(keys)
-
-
-def _without_waiting(connection: sa.Connection, keys: Sequence[Key]) -> list[Key]:
-    """An answer in the queue stays until it has its outcome."""
-    query = sa.select(evaluations.c.service, evaluations.c.event_id)
-    waiting = {
-        tuple(row) for row in connection.execute(query.where(evaluations.c.outcome.is_(None)))
-    }
-    return [key for key in keys if key not in waiting]
 
 
 def _delete_votes(connection: sa.Connection, before: float) -> int:

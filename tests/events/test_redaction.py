@@ -1,8 +1,10 @@
+import json
 import re
 
 import pytest
 
 from monitor.events.redaction import Redactor
+from monitor.events.schema import Content, Context
 
 
 def redact(text, scope="shop/r-1", **patterns):
@@ -80,3 +82,60 @@ def test_custom_patterns_are_named_and_may_match_part():
 def test_a_long_repetitive_text_finishes(unit):
     text = "private key " + unit * 100_000
     assert redact(text).startswith("private key ")
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "after"),
+    [
+        ("Call ", "415\u2011555\u20110132", " now"),
+        ("Call ", "+33\u202f1\u202f99\u202f00\u202f12\u202f34", " now"),
+        ("Tel.", "415-555-0132", ""),
+        ("Ana,", "415-555-0132", ",Oslo"),
+        ("Card no.", "4111111111111111", ""),
+        ("卡号是", "4111111111111111", "谢谢"),
+        ("请致电", "+86 138 0013 8000", "咨询"),
+        ("退款请联系", "ana@example.org", "七天内有效"),
+        ("密钥是", "sk-" + "a1B2" * 8, "请保密"),
+        ("**Password:** ", "hunter22", ""),
+        ("**Password**: `", "hunter22", "`."),
+        ("The password is: ", "hunter22", "."),
+        ("(password: ", "hunter22", ")."),
+        ("-", "-----BEGIN PRIVATE" + " KEY-----\n" + "AbC1" * 16, " was cut off"),
+    ],
+)
+def test_a_value_is_found_as_people_and_models_write_it(before, value, after):
+    expected = re.escape(before) + r"\[[A-Z]+_[0-9a-f]{4}\]" + re.escape(after)
+    assert re.fullmatch(expected, redact(before + value + after))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Call:\n415-555-0132\n4111 1111 1111 1111\tsk-" + "a1B2" * 8,
+        "😀 zoë@exämple.de or +44\u00a020\u00a07946\u00a00958",
+        "My password is hunter22",
+    ],
+)
+def test_text_inside_json_is_redacted_as_it_is_outside(text):
+    record = json.dumps({"note": text, "days": 7})
+    assert json.loads(redact(record)) == {"note": redact(text), "days": 7}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales were 1 012 345 678 yen at +37.774929, -122.419416.",
+        "See Physics Letters 45 (2019) 123-145.",
+        "The file starts with -----BEGIN RSA PRIVATE" + " KEY----- and lasts 90 days.",
+    ],
+)
+def test_amounts_citations_and_instructions_are_left(text):
+    assert redact(text) == text
+
+
+def test_a_secret_that_the_answer_repeats_bare_gets_the_same_placeholder():
+    contexts = (Context("Wi-Fi password: hunter22. Password: minimum 8 letters."),)
+    content = Content("Wi-Fi?", "Type hunter22, the minimum.", contexts)
+    redacted = Redactor.create(True, {}).redact_content(content, "shop/r-1")
+    [placeholder] = re.findall(r"\[SECRET_\w{4}\]", redacted.answer)
+    assert redacted.contexts[0].text.startswith(f"Wi-Fi password: {placeholder}. ")

@@ -6,6 +6,7 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from tests.support.events import exchange, vote
 from tests.support.fixtures import metric_reaches
+from tests.support.scrape import Scrape
 
 TWO = [exchange(1), exchange(2)]
 LINES = "\n".join(map(json.dumps, TWO))
@@ -107,3 +108,20 @@ async def test_erasure_by_the_api(new_service):
 async def test_only_ingest_roles_take_events(new_service, role, status):
     _, client = await new_service(role=role)
     assert (await client.post("/v1/events", json=exchange())).status == status
+
+
+async def test_an_event_that_nests_too_deeply_takes_no_other_with_it(new_service):
+    _, client = await new_service()
+    good = json.dumps(exchange())
+    deep, deeper = ('{"a": ' + "[" * depth + "]" * depth + "}" for depth in (100, 5000))
+    for body in (f"[{deep}, {good}]", f"{deeper}\n{good}"):
+        result = await (await client.post("/v1/events", data=body)).json()
+        assert (result["accepted"], [item["index"] for item in result["rejected"]]) == (1, [0])
+
+
+async def test_numeric_ids_past_64_bits_stay_distinct(new_service):
+    service, client = await new_service()
+    first = 20261130091500000001
+    for body in (exchange(first), exchange(first + 1), [exchange(first + 2), exchange(first + 3)]):
+        await client.post("/v1/events", json=body)
+    assert Scrape.of(service.runtime.registry).total("rag_events_total") == 4

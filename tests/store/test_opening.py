@@ -66,3 +66,13 @@ def test_a_location_that_cannot_be_a_store_says_what_can(location, advice):
     with pytest.raises(UserError, match=advice) as raised:
         Database(location).open()
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "location",
+    ["postgresql://app:p@hunter22@db/main", "host=db user=app password=hunter22"],
+)
+def test_a_password_that_would_be_taken_for_a_name_is_refused_unquoted(location):
+    with pytest.raises(UserError) as raised:
+        Database(location)
+    assert "hunter22" not in str(raised.value)

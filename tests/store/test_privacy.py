@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from monitor.events.rejects import Reason, Reject
-from monitor.store import tables
+from monitor.scoring.results import Outcome, Score
+from monitor.store import queue, tables
 from monitor.store.erasure import Subject, erase
 from tests.support.events import exchange, request, response, vote
 
@@ -84,3 +85,39 @@ async def test_a_half_stored_before_its_other_names_an_erased_user_is_erased(new
 
     assert "private" not in _everything(pipeline)
     assert pipeline.scrape().total("rag_evaluations_total", outcome="no_text") == 1
+
+
+async def test_a_score_that_was_under_way_does_not_undo_an_erasure(new_pipeline, clock):
+    pipeline, now = new_pipeline(), clock.now
+    await pipeline.send(exchange(user_id="zelda"))
+    lease = await pipeline.database.write(queue.take_lease, 1, now, now + 30)
+    await pipeline.database.write(erase, Subject("user_id", "zelda"), now)
+    late = [Score(Outcome.NO_CLAIMS, query_embedding=(0.5, 0.5))]
+    await pipeline.database.write(queue.finish_lease, lease, late, True, now)
+
+    assert [row.query_embedding for row in pipeline.rows(tables.evaluations)] == [None]
+    [job] = (await pipeline.database.write(queue.take_lease, 1, now, now + 30)).jobs
+    assert job.content is None
+
+
+async def test_a_comment_is_erased_though_a_later_vote_names_no_user(new_pipeline, clock):
+    pipeline = new_pipeline()
+    await pipeline.send(vote(comment="A private comment", user_id="zelda"))
+    clock.now += 1
+    await pipeline.send(vote())
+    await pipeline.database.write(erase, Subject("user_id", "zelda"), clock.now)
+    assert "private" not in _everything(pipeline)
+
+
+async def test_a_replay_does_not_bring_erased_text_back_as_a_reject(new_pipeline, clock):
+    pipeline = new_pipeline()
+    await pipeline.database.write(erase, Subject("user_id", "4711", "shop"), clock.now)
+    rejects = [
+        Reject("a", Reason.TOO_OLD, "c", b'{"question": "private", "customer": 4711}'),
+        Reject("b", Reason.NOT_JSON, "c", b'{"query": "private", "service":"shop","user_id": 4711'),
+        Reject("c", Reason.NOT_JSON, "c", b'{"query": "kettle", "service":"shop","user_id": 4712'),
+    ]
+    await pipeline.runtime.ingest.submit([], rejects)
+
+    assert [bool(row.excerpt) for row in pipeline.rows(tables.rejects)] == [False, False, True]
+    assert pipeline.scrape().total("rag_events_rejected_total") == 3

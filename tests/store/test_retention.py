@@ -1,10 +1,11 @@
+import pytest
 import sqlalchemy as sa
 
 from monitor.durations import DAY, HOUR
 from monitor.store import tables
 from monitor.store.size import data_size
 from monitor.store.texts import keep_longer
-from tests.support.events import exchange, vote
+from tests.support.events import exchange, request, response, vote
 
 
 def _ids(pipeline, table):
@@ -84,3 +85,51 @@ async def test_past_its_size_the_store_drops_the_oldest_but_no_label_or_waiting_
     assert {"0-0", "0-1", "29-9"} <= kept
     assert "1-0" not in kept
     assert pipeline.scrape().total("rag_store_deleted_early_rows_total") == 300 - len(kept)
+
+
+async def test_answers_that_wait_for_a_scorer_do_not_hold_up_retention(
+    new_pipeline, clock, monkeypatch
+):
+    monkeypatch.setattr("monitor.store.retention.ROWS_AT_A_TIME", 5)
+    by_age, by_size = new_pipeline(), new_pipeline(max_store_size=1)
+    waiting = {str(n) for n in range(10)}
+    await by_age.send(*map(exchange, waiting))
+    for pipeline, seconds in ((by_size, 1), (by_age, 100 * DAY)):
+        clock.now += 1
+        await pipeline.send(exchange("no-text", answer=None, latency_ms=5))
+        clock.now += seconds
+        await pipeline.upkeep.expire()
+        assert _ids(pipeline, tables.exchanges) == waiting
+
+
+async def test_the_size_limit_holds_while_events_keep_coming(new_pipeline, clock, monkeypatch):
+    pipeline = new_pipeline(sample_rate=0, max_store_size=1)
+    await pipeline.send(exchange("oldest"))
+    read, arrivals = pipeline.database.read, iter(range(20))
+
+    async def read_while_an_event_arrives(*arguments):
+        assert (n := next(arrivals, None)) is not None, "only the newest text is ever deleted"
+        clock.now += 1
+        await pipeline.send(exchange(n))
+        return await read(*arguments)
+
+    monkeypatch.setattr(pipeline.database, "read", read_while_an_event_arrives)
+    await pipeline.upkeep.expire()
+    assert "oldest" not in _ids(pipeline, tables.exchanges)
+
+
+@pytest.mark.parametrize("feedback_window", [0, HOUR])
+async def test_a_labelled_half_keeps_its_text_when_the_other_comes_late(
+    new_pipeline, clock, feedback_window
+):
+    pipeline = new_pipeline(feedback_window=feedback_window)
+    await pipeline.send(response())
+    clock.now += pipeline.settings.join_timeout + 1
+    await pipeline.upkeep.watch()
+    await pipeline.database.write(keep_longer, [("shop", "r-1")], tables.Keep.FOREVER)
+    await pipeline.send(request())
+    clock.now += 400 * DAY
+    await _expire(pipeline)
+
+    texts = [(row.query, row.answer) for row in pipeline.rows(tables.texts)]
+    assert texts == [(exchange()["query"], exchange()["answer"])]
