@@ -28,6 +28,7 @@ def build() -> dashboard.Dashboard:
     rows = {
         "Now": _summary(),
         "Ingest": _ingest(),
+        "OTLP traces": _traces(),
         "Scoring": _scoring(),
         "Watch over $service": _watch(),
     }
@@ -79,6 +80,27 @@ def _ingest() -> list[timeseries.Panel]:
                 "sum by (topic) (max by (topic, partition) (rag_kafka_consumer_lag))", "{{topic}}"
             ),
             steps=ceiling(1000),
+        ),
+    ]
+
+
+def _traces() -> list[timeseries.Panel]:
+    return [
+        graph(
+            "Traces",
+            "By what each held. `no_answer_text` and `no_document_text` mean that the "
+            "instrumentation does not capture content.",
+            "ops",
+            query(per_second("rag_traces_total", "", by="result"), "{{result}}"),
+            span=12,
+        ),
+        graph(
+            "Traces that wait for spans",
+            "Without room to wait, the oldest are assembled early and may lack their contexts.",
+            "short",
+            query("max(rag_traces_waiting)", "waiting"),
+            query("sum(increase(rag_traces_evicted_total[1h]))", "assembled early, last hour"),
+            span=12,
         ),
     ]
 

@@ -43,6 +43,7 @@ def build() -> dashboard.Dashboard:
     rows = {
         "Now": _summary(),
         "Quality": _quality(),
+        "Audit": _audit(),
         "Latency": _latency(),
         "Traffic and feedback": _traffic(),
     }
@@ -143,6 +144,33 @@ def _quality() -> list[timeseries.Panel]:
             "The 10th percentile. Each dot is one answer, and links to its trace.",
             "percentunit",
             query(quantile(0.1, faithfulness), "p10", exemplars=True),
+        ),
+    ]
+
+
+def _audit() -> list[timeseries.Panel]:
+    def latest(name: str, legend: str) -> prometheus.Dataquery:
+        return query(f"max(rag_audit_{name}{{{SERVICE}}})", legend)
+
+    return [
+        graph(
+            "Audited hallucination rate",
+            "The true rate and its 95% interval, from people's labels on a random draw. It is "
+            "empty until an audit, started on the review pages, has enough labels.",
+            "percentunit",
+            latest("hallucination_ratio", "rate"),
+            latest("hallucination_low_ratio", "at least"),
+            latest("hallucination_high_ratio", "at most"),
+            _objective("hallucination_rate"),
+            span=12,
+        ),
+        graph(
+            "Agreement with the audit",
+            "The share of the latest audit's labels that the scorer agrees with.",
+            "percentunit",
+            latest("agreement_ratio", "agreement"),
+            latest("labels", "count"),
+            span=12,
         ),
     ]
 

@@ -48,6 +48,7 @@ kafkaSecrets:
 # --- With SQLite, the default: one pod does everything.
 
 replicaCount: 1  # 0 stops it. More are refused.
+# For the default models: see docs/sizing.md. The multilingual ones need more memory.
 resources:
   requests: {cpu: 1, memory: 1536Mi}
   limits: {memory: 2Gi}

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from monitor.demo.traffic import BAD, HEALTHY, SERVICE, Traffic
+from monitor.evaluation.audit import FEWEST_LABELS
 from tests.deploy import shipped
 from tests.servers.alerting import Alertmanager, Prometheus, Webhook
 from tests.servers.process import wait_for
@@ -58,6 +59,20 @@ class Chain:
         self._wait_until(idle)
         self._wait_until(f"timestamp(service_signal:rag_drift_paging:max) > {time.time()}")
 
+    def audit(self):
+        """Label just enough random answers for an estimate, and return when it has been scraped."""
+
+        def post(path, **body):
+            status, text = self.monitor.fetch(f"/api/v1/audits{path}", body | {"author": "test"})
+            assert status in (200, 201), text
+            return json.loads(text)
+
+        audit = post("", service=SERVICE)["id"]
+        for _ in range(FEWEST_LABELS):
+            post(f"/{audit}/{post(f'/{audit}/next')['position']}", faithful=True)
+        # Over some seconds, so that a graph with a point each second has it.
+        self._wait_until("rag_audit_labels offset 2s")
+
     def pages(self):
         return self.webhook.bodies("/pager")
 
@@ -67,7 +82,7 @@ class Chain:
 
 @pytest.fixture(scope="package")
 def chain(kafka, tmp_path_factory):
-    """The chain after healthy traffic and then a bad release. `when_healthy` looks back."""
+    """The chain after healthy traffic, a bad release and an audit. `when_healthy` looks back."""
     with ExitStack() as stack:
         chain = Chain(stack, tmp_path_factory.mktemp("chain"), kafka)
         chain.play(HEALTHY, 600)
@@ -79,4 +94,5 @@ def chain(kafka, tmp_path_factory):
             "scores": query("rag_faithfulness_ratio_count"),
         }
         chain.play(BAD, 100)
+        chain.audit()
         yield chain
