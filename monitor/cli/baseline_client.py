@@ -11,6 +11,7 @@ from urllib.parse import quote
 import aiohttp
 import orjson
 
+from monitor.cli.service_calls import base_url, call, cause_in, open_session
 from monitor.drift.requests import Action
 from monitor.errors import UserError
 from monitor.pipeline.drift_baselines import Baselines
@@ -25,7 +26,7 @@ class RemoteBaselines:
 
     def __init__(self, session: aiohttp.ClientSession, url: str) -> None:
         self._session = session
-        self._url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self._url = base_url(url)
 
     async def of_all(self) -> list[dict[str, Any]]:
         return list((await self._call("GET", "", "services"))["services"])
@@ -42,21 +43,11 @@ class RemoteBaselines:
         self, method: str, path: str, expected: str, body: Any = None
     ) -> dict[str, Any]:
         data = None if body is None else orjson.dumps(body)
-        try:
-            async with self._session.request(method, self._url + _ROUTE + path, data=data) as reply:
-                found = await reply.json() if reply.content_type == "application/json" else None
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise UserError(
-                f"Cannot reach {self._url} ({type(error).__name__}). "
-                "Start `rag-monitor serve`, or check --url."
-            ) from None
-        found = found if isinstance(found, dict) else {}
+        status, found = await call(self._session, method, self._url, _ROUTE + path, data)
         if expected in found:
             return found
-        cause = found.get("error", "Is it a rag-monitor service?")
-        raise UserError(
-            cause if reply.status == 400 else f"{self._url} answered {reply.status}. {cause}"
-        )
+        cause = cause_in(found)
+        raise UserError(cause if status == 400 else f"{self._url} answered {status}. {cause}")
 
 
 @asynccontextmanager
@@ -64,10 +55,7 @@ async def reach_baselines(
     url: str | None, settings: Settings, may_create_store: bool = False
 ) -> AsyncIterator[Baselines | RemoteBaselines]:
     if url is not None:
-        headers = {"Content-Type": "application/json"}
-        if settings.api_token is not None:
-            headers["Authorization"] = f"Bearer {settings.api_token.get_secret_value()}"
-        async with aiohttp.ClientSession(headers=headers) as session:
+        async with open_session("application/json", settings.api_token) as session:
             yield RemoteBaselines(session, url)
         return
     location = settings.store.get_secret_value()

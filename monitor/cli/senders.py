@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-import aiohttp
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError, UnknownTopicOrPartitionError
 
+from monitor.cli.service_calls import base_url, call, cause_in, open_session
 from monitor.errors import UserError
 from monitor.settings import Settings
 from monitor.sources.kafka.clients import client_options, stop_client
@@ -38,14 +38,11 @@ class Sender(Protocol):
 
 class HttpSender:
     def __init__(self, url: str, settings: Settings) -> None:
-        base = url if "://" in url else f"http://{url}"
-        self.destination = base.rstrip("/").removesuffix("/v1/events") + "/v1/events"
-        self._headers = {"Content-Type": "application/x-ndjson"}
-        if settings.ingest_token is not None:
-            self._headers["Authorization"] = f"Bearer {settings.ingest_token.get_secret_value()}"
+        self.destination = base_url(url).removesuffix("/v1/events") + "/v1/events"
+        self._token = settings.ingest_token
 
     async def __aenter__(self) -> Self:
-        self._session = aiohttp.ClientSession(headers=self._headers)
+        self._session = open_session("application/x-ndjson", self._token)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -54,25 +51,13 @@ class HttpSender:
     async def send(self, batch: Sequence[Outgoing]) -> dict[int, str]:
         body = b"\n".join(item.payload for item in batch)
         for _ in range(_TRIES):
-            status, reply = await self._post(body)
+            status, reply = await call(self._session, "POST", self.destination, "", body)
             if status != 503:
                 break
             await asyncio.sleep(2)
         if "rejected" not in reply:
-            cause = reply.get("error", "Is it a rag-monitor service?")
-            raise UserError(f"{self.destination} answered {status}. {cause}")
+            raise UserError(f"{self.destination} answered {status}. {cause_in(reply)}")
         return {reject["index"]: reject["reason"] for reject in reply["rejected"]}
-
-    async def _post(self, body: bytes) -> tuple[int, dict[str, Any]]:
-        try:
-            async with self._session.post(self.destination, data=body) as response:
-                reply = await response.json() if response.content_type == "application/json" else {}
-                return response.status, reply if isinstance(reply, dict) else {}
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise UserError(
-                f"Cannot reach {self.destination} ({type(error).__name__}). "
-                "Start `rag-monitor serve`, or check --url."
-            ) from None
 
 
 class KafkaSender:

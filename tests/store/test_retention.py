@@ -108,7 +108,8 @@ async def test_the_size_limit_holds_while_events_keep_coming(new_pipeline, clock
     read, arrivals = pipeline.database.read, iter(range(20))
 
     async def read_while_an_event_arrives(*arguments):
-        assert (n := next(arrivals, None)) is not None, "only the newest text is ever deleted"
+        n = next(arrivals, None)
+        assert n is not None, "only the newest text is ever deleted"
         clock.now += 1
         await pipeline.send(exchange(n))
         return await read(*arguments)

@@ -1,0 +1,40 @@
+"""Calling the HTTP API of a running service."""
+
+from typing import Any
+
+import aiohttp
+from pydantic import SecretStr
+
+from monitor.errors import UserError
+
+Reply = dict[str, Any]
+
+
+def base_url(url: str) -> str:
+    return (url if "://" in url else f"http://{url}").rstrip("/")
+
+
+def open_session(content_type: str, token: SecretStr | None) -> aiohttp.ClientSession:
+    headers = {"Content-Type": content_type}
+    if token is not None:
+        headers["Authorization"] = f"Bearer {token.get_secret_value()}"
+    return aiohttp.ClientSession(headers=headers)
+
+
+async def call(
+    session: aiohttp.ClientSession, method: str, url: str, path: str, body: bytes | None
+) -> tuple[int, Reply]:
+    """The status and the JSON object, which is empty where something else has answered."""
+    try:
+        async with session.request(method, url + path, data=body) as response:
+            reply = await response.json() if response.content_type == "application/json" else {}
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+        raise UserError(
+            f"Cannot reach {url} ({type(error).__name__}). "
+            "Start `rag-monitor serve`, or check --url."
+        ) from None
+    return response.status, reply if isinstance(reply, dict) else {}
+
+
+def cause_in(reply: Reply) -> str:
+    return str(reply.get("error", "Is it a rag-monitor service?"))

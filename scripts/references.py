@@ -1,0 +1,128 @@
+"""Writes the pages of docs/ that list the settings, metrics and commands.
+
+python -m scripts.references
+"""
+
+import inspect
+import json
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+import typer
+from pydantic import ByteSize, SecretStr
+
+from monitor.cli.app import build_app
+from monitor.durations import Duration, format_duration
+from monitor.service import Service
+from monitor.settings import Settings
+
+DOCS = Path(__file__).parents[1] / "docs"
+_NOTICE = "<!-- Written by `python -m scripts.references`. Change the code, not this page. -->"
+_DURATION_READER = get_args(Duration)[-1]
+
+_SETTINGS = """\
+A setting comes from a flag, else from a variable (`sample_rate` is `RAG_MONITOR_SAMPLE_RATE`), \
+else from the YAML file that `--config` or `RAG_MONITOR_CONFIG` names. None is required, and an \
+unknown one is an error.
+
+Write times as `30s`, `15m` or `7d`, and sizes as `512MiB`. In a variable, a list is `a,b`, a map \
+is `a=1,b=2`, and either may be JSON. A secret can also be read from a file that `<name>_file` \
+names."""
+_METRICS = """\
+`GET /metrics` serves these, and the standard `process_*` ones. Counters and histograms are each \
+replica's own: sum them. The drift, backlog and store gauges come from the shared store: take \
+their `max`. "Live" leaves out backfill. Histograms carry trace ids as exemplars in OpenMetrics, \
+which Prometheus keeps with `--enable-feature=exemplar-storage`."""
+_COMMANDS = """\
+Results go to standard output; progress and logs go to standard error. The exit status is 0 for \
+done or passed, 1 for a failed gate, 2 for bad usage or input, and 3 for an inconclusive result."""
+
+
+def _table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    cells = ([" ".join(cell.split()).replace("|", r"\|") for cell in line] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+
+
+def _default(field):
+    value = field.get_default(call_default_factory=True)
+    if isinstance(value, SecretStr):
+        value = value.get_secret_value()
+    if value in (None, "", [], {}, ()):
+        return ""
+    if isinstance(value, ByteSize):
+        value = value.human_readable().replace(".0", "")
+    elif _DURATION_READER in field.metadata:
+        value = format_duration(value)
+    elif isinstance(value, list | tuple):
+        value = ",".join(value)
+    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+
+
+def _meaning(field):
+    options = (field.annotation, *get_args(field.annotation))
+    if get_origin(field.annotation) is Literal:
+        choices = ", ".join(f"`{choice}`" for choice in get_args(field.annotation))
+        return f"{field.description} One of {choices}."
+    return f"{field.description} A secret." if SecretStr in options else field.description
+
+
+def settings_page():
+    areas = {}
+    for base in reversed(Settings.__mro__):
+        if base.__module__.startswith("monitor.") and base is not Settings:
+            title = base.__name__.removesuffix("Settings")
+            areas[title] = [
+                [f"`{name}`", _default(field), _meaning(field)]
+                for name, field in base.model_fields.items()
+                if name in inspect.get_annotations(base)
+            ]
+    tables = (
+        f"## {title}\n\n{_table(['Setting', 'Default', 'Meaning'], rows)}"
+        for title, rows in sorted(areas.items())
+        if rows
+    )
+    return ["# Settings", _SETTINGS, *tables]
+
+
+def metrics_page():
+    # Never started: building it registers every metric.
+    registry = Service(Settings(kafka="localhost:9092")).runtime.registry
+    rows = []
+    for collector in registry._collector_to_names:
+        for family in collector.collect():
+            labels = getattr(collector, "_labelnames", None) or getattr(family, "_labelnames", ())
+            name = family.name + {"counter": "_total", "info": "_info"}.get(family.type, "")
+            if name.startswith("rag_"):
+                labels = ", ".join(f"`{label}`" for label in labels)
+                rows.append([f"`{name}`", family.type, labels, family.documentation])
+    return ["# Metrics", _METRICS, _table(["Name", "Type", "Labels", "Meaning"], sorted(rows))]
+
+
+def _command_sections(command, name):
+    if children := getattr(command, "commands", None):
+        for child in sorted(children):
+            yield from _command_sections(children[child], f"{name} {child}".strip())
+        return
+    context = typer.Context(command)
+    records = [parameter.get_help_record(context) for parameter in command.params]
+    rows = [[f"`{usage}`", text.replace("\\[", "[")] for usage, text in filter(None, records)]
+    yield f"## {name}\n\n{command.help}"
+    if rows:
+        yield _table(["Argument", "Meaning"], rows)
+
+
+def commands_page():
+    return ["# Commands", _COMMANDS, *_command_sections(typer.main.get_command(build_app()), "")]
+
+
+def pages():
+    built = {"settings": settings_page(), "metrics": metrics_page(), "commands": commands_page()}
+    return {
+        DOCS / f"{name}.md": "\n\n".join([_NOTICE, *parts]) + "\n" for name, parts in built.items()
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
