@@ -72,10 +72,10 @@ def cannot_load(role: Role, name: str, cause: object) -> UserError:
 
 
 def _download(role: Role, name: str, file: str, revision: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     try:
-        if len(revision) == 40:
+        if len(revision) == 40 or constants.HF_HUB_OFFLINE:
             cached = try_to_load_from_cache(name, file, revision=revision)
             if isinstance(cached, str):
                 return Path(cached)

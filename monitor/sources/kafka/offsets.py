@@ -24,6 +24,7 @@ class Offsets(ConsumerRebalanceListener):  # type: ignore[misc]
         self._committed: dict[Any, int] = {}
         self._changed = asyncio.Event()
         self._assigned = asyncio.Event()
+        self._committing = asyncio.Lock()
 
     def note_stored(self, offsets: Mapping[Any, int]) -> None:
         """Everything before these offsets is in the store."""
@@ -52,7 +53,15 @@ class Offsets(ConsumerRebalanceListener):  # type: ignore[misc]
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def commit(self) -> bool:
-        """False if it failed."""
+        """False if it failed, or must wait until the group has settled.
+
+        During a rebalance a commit would carry the old generation. aiokafka answers the broker's
+        refusal by joining again, which starts the next rebalance, and so on for ever.
+        """
+        async with self._committing:
+            return not self.is_rebalancing and await self._send()
+
+    async def _send(self) -> bool:
         ours = self._consumer.assignment()
         self._stored = {key: offset for key, offset in self._stored.items() if key in ours}
         offsets = dict(self._stored.items() - self._committed.items())
@@ -68,8 +77,9 @@ class Offsets(ConsumerRebalanceListener):  # type: ignore[misc]
     async def on_partitions_revoked(self, revoked: object) -> None:
         self.is_rebalancing = True
         self._on_revoked()
-        await self.commit()
-        self._stored, self._committed = {}, {}
+        async with self._committing:
+            await self._send()
+            self._stored, self._committed = {}, {}
 
     def on_partitions_assigned(self, assigned: object) -> None:
         self.has_joined, self.is_rebalancing = True, False

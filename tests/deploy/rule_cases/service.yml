@@ -3,6 +3,13 @@ rule_files:
   - ../../../deploy/prometheus/rules/recording.yml
   - ../../../deploy/prometheus/rules/service.yml
 evaluation_interval: 1m
+# Left to itself, promtool takes the groups in a random order.
+group_eval_order:
+  - rag-monitor.objectives
+  - rag-monitor.signals
+  - rag-monitor.traffic
+  - rag-monitor.latency
+  - rag-monitor.service
 
 tests:
   - name: Means clearly under their floors open tickets
