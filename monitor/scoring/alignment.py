@@ -22,6 +22,7 @@ def alignment_features(match: Match) -> Features:
     is_structured = match.passages.field_share > 0.2
     clashes = {
         "negation_flipped": fit * conflicts.negation_flipped(match),
+        "denied_used": float(conflicts.denied_used(match)) * simplicity,
         "opposite_used": fit * conflicts.opposite_used(match),
         "roles_swapped": fit * conflicts.roles_swapped(match),
         "entity_substituted": fit * entity_swap,

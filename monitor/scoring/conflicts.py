@@ -24,9 +24,19 @@ def negation_flipped(match: Match) -> bool:
     claim = match.statement.reading
     if claim.denied and not any(fact.reading.denied for fact in facts):
         return any(key in fact.keys for key in claim.denied for fact in facts)
-    affirmed = {term.key for term in claim.terms}
-    affirmed -= {term.key for fact in facts for term in fact.reading.terms if not term.negated}
-    return not claim.denied and any(key in affirmed for key in facts[0].reading.denied)
+    return not claim.denied and not _only_denied(match).isdisjoint(facts[0].reading.denied)
+
+
+def denied_used(match: Match) -> bool:
+    """It affirms what the evidence has only after a negation, as in "we do not take cheques"."""
+    return not match.statement.reading.denied and bool(_only_denied(match))
+
+
+def _only_denied(match: Match) -> set[str]:
+    facts = (match.passages.facts[index] for index in match.chosen)
+    theirs = [term for fact in facts if fact.flag is None for term in fact.reading.terms]
+    keys = {term.key for term in theirs} - {term.key for term in theirs if not term.negated}
+    return keys.intersection(term.key for term in match.terms)
 
 
 def opposite_used(match: Match) -> bool:

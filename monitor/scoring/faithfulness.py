@@ -28,7 +28,7 @@ ENTAILED: Features = {
 }
 
 _CONFLICTS = (
-    *("negation_flipped", "opposite_used", "roles_swapped", "entity_substituted"),
+    *("negation_flipped", "denied_used", "opposite_used", "roles_swapped", "entity_substituted"),
     *("number_displaced", "flag_wrong", "value_wrong", "schedule_wrong"),
 )
 _SETTLED = 0.02  # Under this probability by alignment alone, NLI seldom changes a verdict.

@@ -12,13 +12,23 @@ from types import MethodType
 from typing import Any
 
 import numpy as np
-import onnx
 import onnxruntime
 import torch
-from onnxruntime.quantization import quantize_dynamic
 
 from monitor.scoring.models.catalog import Model
 from monitor.scoring.models.network import Network
+from monitor.scoring.models.quantising import quantise
+
+_PASSAGES = (
+    "The bridge opened in 1932, and about 160,000 vehicles cross it each day.",
+    "Keep the dough in a warm place for two hours. It should double in size before you bake it.",
+    "Members cannot cancel online; they must call the office, which closes at 5 pm.",
+)
+_TRIALS = [
+    (short, passage)
+    for short in ("When did the bridge open?", "How long must dough rise?", "Members must call.")
+    for passage in _PASSAGES
+]
 
 
 def export(model: Model, folder: Path) -> None:
@@ -53,25 +63,22 @@ def export(model: Model, folder: Path) -> None:
         raise ValueError("its ONNX export gives other results; set `model_runtime` to `torch`")
     del session
 
-    # Seven-bit weights, because eight overflow on processors without VNNI.
-    quantize_dynamic(
-        folded,
-        folder / "model.onnx",
-        op_types_to_quantize=["MatMul"],
-        per_channel=True,
-        reduce_range=True,
-        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-    )
+    quantise(folded, folder / "model.onnx", [_feed(network, *texts) for texts in _TRIALS])
     traced.unlink()
-    folded.unlink()
+    folded.unlink(missing_ok=True)
     network.tokenizer.save(str(folder / "tokenizer.json"))
     (folder / "description.json").write_text(json.dumps(asdict(network.description)))
 
 
-def _inputs(network: Network, text: str) -> dict[str, Any]:
+def _feed(network: Network, first: str, second: str) -> dict[str, Any]:
+    return {name: value.numpy() for name, value in _inputs(network, first, second).items()}
+
+
+def _inputs(network: Network, text: str, second: str = "And more.") -> dict[str, Any]:
     network.tokenizer.no_padding()
     network.tokenizer.enable_truncation(network.description.max_tokens)
-    encoding = network.tokenizer.encode(text, None if network.role == "embedding" else "And more.")
+    texts = [f"{text} {second}"] if network.role == "embedding" else [text, second]
+    encoding = network.tokenizer.encode(*texts)
     return {"ids": torch.tensor([encoding.ids]), "types": torch.tensor([encoding.type_ids])}
 
 

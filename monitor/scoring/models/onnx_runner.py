@@ -23,7 +23,7 @@ from monitor.scoring.models.runner import Description, RawOutput
 
 log = structlog.get_logger()
 
-_EXPORT_VERSION = 1  # Raise it whenever export.py would write something else.
+_EXPORT_VERSION = 2  # Raise it whenever export.py would write something else.
 
 
 class OnnxRunner:

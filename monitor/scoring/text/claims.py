@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from monitor.scoring.text import questions, wording
-from monitor.scoring.text.sentences import Span, split_sentences, trimmed
+from monitor.scoring.text.sentences import Span, split_sentences, trimmed, unwrapped_lines
 from monitor.scoring.text.terms import Reading, read
 
 
@@ -29,7 +29,6 @@ class Statements:
     refuses: bool = False  # Some part says that something is not known.
 
 
-_LINE = re.compile(r"[^\n]+(?:(?<=[a-z,])[ \r]*\n(?=[a-z]{2})[^\n]+)*")
 _MARKER = re.compile(
     r"[\s>]*(?:(?:[-*+–]\s|[•·▪●◦]|\(?(?:\d{1,3}|[a-z])[.)]\s(?=\s*\S)"
     r"|\**step \d{1,2}\b[.:)]?\**)\s*(?:\[[ x]\] )?)*",
@@ -64,21 +63,21 @@ def _sentences(answer: str) -> Iterator[Span]:
     masked = wording.CITATION.sub(_blank_citation, answer)
     masked = _INLINE_NUMBER.sub(lambda match: "\n".ljust(len(match[0])), masked)
     in_sources = False
-    for line in _LINE.finditer(answer):
-        text = line[0]
-        if wording.SOURCE_LIST.match(text) and line.start() > 0:
+    for line_start, line_end in unwrapped_lines(answer):
+        text = answer[line_start:line_end]
+        if wording.SOURCE_LIST.match(text) and line_start > 0:
             in_sources = True
             continue
         marker = _MARKER.match(text)
-        start = line.start() + (marker.end() if marker else 0)
-        in_sources = in_sources and (start > line.start() or text.startswith(("[", "http")))
+        start = line_start + (marker.end() if marker else 0)
+        in_sources = in_sources and (start > line_start or text.startswith(("[", "http")))
         is_title = _HEADING.fullmatch(text) and text.strip() != answer.strip()
-        is_table_head = "|" in text and _TABLE_RULE.match(answer, line.end())
+        is_table_head = "|" in text and _TABLE_RULE.match(answer, line_end)
         if in_sources or is_title or is_table_head or text.lstrip().startswith("```"):
             continue
-        spans = list(split_sentences(masked, start, line.end()))
+        spans = list(split_sentences(masked, start, line_end))
         for index, (first, last) in enumerate(spans):
-            while cited := wording.CITATION.match(answer, last, line.end()):
+            while cited := wording.CITATION.match(answer, last, line_end):
                 last = cited.end()
             yield (start if index == 0 else first), last
 

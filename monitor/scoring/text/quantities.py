@@ -84,7 +84,11 @@ _UNIT = (
 )
 _GOES_ON = re.compile(r"(?![a-z]{3})[a-zA-Z0-9]")
 _AND_A_HALF = re.compile(r"[ -]and[ -]a[ -]half\b| ?½| 1/2\b")
-_NOT_A_MEASURE = re.compile(r"\b(?:steps?|options?|methods?|out of) $", re.IGNORECASE)
+_NOT_A_MEASURE = re.compile(
+    r"\b(?:steps?|options?|methods?|out of|steps? \d\d? (?:and|to|through)) $", re.IGNORECASE
+)
+_DEGREES = re.compile(r" ?(?:(?:°|º|degrees?) ?\w*|[CF])(?!\w)( below zero)?")
+_MINUS = re.compile(r"(?:(?<![\w°º])(?<!\d )[-−–]|\b(?:minus|negative) )$")
 _OWN_UNIT = re.compile(_UNIT, re.IGNORECASE)
 _RANGE_UNIT = re.compile(rf"{_RANGE}(?:{_DIGITS}|{_WORD})(?: ({_SCALE}))?(?:{_UNIT})?", re.I)
 
@@ -169,10 +173,18 @@ def _number(text: str, start: int) -> list[Term]:
             value *= _SCALES[shared[1].lower()]
     if _GOES_ON.match(text, end):
         return []  # A code, such as 4K60 or 2FA.
+    if value and _is_below_zero(text, start, match.end()):
+        value = -value
     loose = match[0].lower() == "one" and unit is None and len(text) > 5
-    loose = loose or bool(_NOT_A_MEASURE.search(text, max(start - 12, 0), start))
+    loose = loose or bool(_NOT_A_MEASURE.search(text, max(start - 20, 0), start))
     word = match[0].lower()
     return [Term(number_key(value), word, Kind.NUMBER, start, end, (), value, unit, loose)]
+
+
+def _is_below_zero(text: str, start: int, end: int) -> bool:
+    """Only a temperature has a sign here, since "-3%" is also written "fell by 3%"."""
+    degrees = _DEGREES.match(text, end)
+    return bool(degrees and (degrees[1] or _MINUS.search(text, max(start - 10, 0), start)))
 
 
 def _loose_number(text: str, start: int, word: str) -> list[Term]:
@@ -192,7 +204,7 @@ def _unit_after(text: str, position: int) -> tuple[Unit | None, int]:
 
 
 def _unit_named(name: str) -> Unit | None:
-    name = name.lower()
+    name = f"°{name.lower()}" if name in ("C", "F") else name.lower()
     if degrees := re.fullmatch(r"(?:°|º|degrees?) ?([cf])(?:elsius|ahrenheit)?", name):
         name = "°" + degrees[1]
     return UNITS.get(name.replace(" ", ""))
@@ -216,7 +228,7 @@ def same_amount(one: Term, other: Term) -> bool:
     if one.unit is None or other.unit is None or one.unit == other.unit:
         return one.key == other.key
     first, second = one.value * one.unit.size, other.value * other.unit.size
-    return one.unit.dimension == other.unit.dimension and abs(first - second) <= 0.025 * second
+    return one.unit.dimension == other.unit.dimension and abs(first - second) <= 0.025 * abs(second)
 
 
 def rounds_to(exact: Term, rounded: Term) -> bool:
