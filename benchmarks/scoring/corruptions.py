@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from benchmarks.scoring.datasets import Row
 from monitor.scoring.text.claims import split_claims
+from monitor.scoring.text.vocabulary import words
 
 Edit = tuple[int, int, str]  # What to put between two offsets.
 
@@ -25,7 +26,7 @@ _NEGATION = re.compile(r" not\b(?! only)")
 _JOINT = re.compile(r" (?:is|are|was|were|has|have|can|will|because|after|when|by) ")
 _OPPOSITES = {
     one: other
-    for pair in (
+    for pair in words(
         "more/less higher/lower larger/smaller before/after increase/decrease increased/decreased "
         "increases/decreases high/low large/small long/short longer/shorter early/late first/last "
         "most/least best/worst good/bad positive/negative hot/cold open/closed won/lost up/down "
@@ -33,7 +34,7 @@ _OPPOSITES = {
         "men/women male/female father/mother north/south east/west older/younger many/few "
         "faster/slower strong/weak common/rare easy/difficult prevent/cause reduce/raise "
         "agreed/refused accepted/rejected confirmed/denied supports/opposes similar/different"
-    ).split()
+    )
     for one, other in (pair.split("/"), pair.split("/")[::-1])
 }
 _HAS_OPPOSITE = re.compile(rf"\b(?:{'|'.join(_OPPOSITES)})\b")

@@ -1,12 +1,15 @@
+import itertools
 import shutil
 
 import numpy as np
 import pytest
+from onnx import TensorProto, helper, load, numpy_helper, save
 
 from monitor.errors import UserError
 from monitor.scoring.loading import load_local_scorer
 from monitor.scoring.models import catalog
 from monitor.scoring.models.onnx_runner import exported
+from monitor.scoring.models.quantising import quantise
 from monitor.scoring.models.threads import cpu_limit
 from monitor.scoring.settings import ScoringSettings
 from monitor.scoring.toolkit import Toolkit
@@ -100,6 +103,40 @@ def test_pytorch_in_padded_batches_agrees_with_onnx(balanced):
     for exact, quantised in outputs:
         assert exact.values == pytest.approx(quantised.values, abs=0.8)
         assert np.corrcoef(exact.states.ravel(), quantised.states.ravel())[0, 1] > 0.95
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("role", ["relevancy", "answering", "embedding"])
+def test_int8_keeps_each_models_results(balanced, role):
+    passages = [
+        "Ferries leave the north pier every hour, and the crossing takes about forty minutes.",
+        "Dogs travel free. They must stay on a lead, and are not allowed in the restaurant.",
+        "The company was founded in 1921 by two brothers who owned a single fishing boat.",
+    ]
+    questions = ["How long is the crossing?", "Can I bring my dog?", "Who founded the company?"]
+    inputs = passages if role == "embedding" else list(itertools.product(questions, passages))
+    exact, rounded = (
+        np.ravel([output.values for output in toolkit.model(role).run(inputs)])
+        for toolkit in (Toolkit(ScoringSettings(model_runtime="torch")), balanced.toolkit)
+    )
+    assert np.abs(rounded - exact).mean() < 0.15 * exact.std()
+
+
+@pytest.mark.parametrize(("outlier", "is_quantised"), [(1, True), (10_000, False)])
+def test_a_model_that_int8_would_spoil_keeps_its_precision(tmp_path, outlier, is_quantised):
+    draw = np.random.default_rng(0)
+    weights, tokens = draw.normal(size=(2, 16, 16)).astype(np.float32)
+    weights[0], tokens[:, 0] = 0, outlier  # It sets each token's scale, and adds nothing.
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [16, 16]) for name in "xy")
+    node = helper.make_node("MatMul", ["x", "w"], ["y"], "layer")
+    graph = helper.make_graph([node], "one", [x], [y], [numpy_helper.from_array(weights, "w")])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    save(model, tmp_path / "exact.onnx")
+
+    quantise(tmp_path / "exact.onnx", tmp_path / "model.onnx", [{"x": tokens}])
+
+    kinds = {node.op_type for node in load(tmp_path / "model.onnx").graph.node}
+    assert ("MatMulInteger" in kinds) == is_quantised
 
 
 @pytest.mark.models

@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -63,6 +65,29 @@ def test_facts_that_sound_like_refusals_or_courtesies_are_claims(sentence):
     assert not found.refuses
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("width", range(66, 100, 3))
+def test_wrapped_text_reads_like_unwrapped_text(width, ending):
+    sentences = [
+        "The Model X-200 pump was certified by the Federal Energy Office for use at up to 72 bar.",
+        "Since March 2019 it has been sold in Norway, Sweden and Denmark (but not in Finland).",
+        "Owners of an older PX unit can trade it in at any Nordic Tools shop for 150 euros.",
+    ]
+    text = ending.join(textwrap.wrap(" ".join(sentences), width, break_on_hyphens=False))
+    assert [fact.text for fact in Passages([text]).facts] == sentences
+    assert [f"{claim.plain}." for claim in split_claims(text).claims] == sentences
+
+
+@pytest.mark.parametrize("marker", ["", "- ", "1. "])
+def test_long_items_of_a_list_stay_apart(marker):
+    items = [
+        "Free delivery on every order of more than fifty euros within Norway",
+        "Returns within thirty days of delivery for any unused and boxed item",
+    ]
+    text = "\n".join(marker + item for item in items)
+    assert [claim.plain for claim in split_claims(text).claims] == items
+
+
 @pytest.mark.parametrize("text", ["word " * 3000, "x" * 5000, "one, two, " * 900])
 def test_endless_sentences_are_cut_and_nothing_is_lost(text):
     pieces = [text[start:end] for start, end in split_sentences(text)]
@@ -84,6 +109,12 @@ def test_endless_sentences_are_cut_and_nothing_is_lost(text):
         ("noon", "12:00", True),
         ("March 5th, 2021", "2021-03-05", True),
         ("5 March 2021", "03/05/2021", True),
+        ("145°F", "145F", True),
+        ("-5 C", "5 degrees below zero", True),
+        ("minus 5 °C", "−5°C", True),
+        ("10°C", "5-10°C", True),
+        ("3%", "-3%", True),
+        ("5 C", "-5 C", False),
         ("7 days", "17 days", False),
         ("7 days", "7 weeks", False),
         ("1.5", "15", False),

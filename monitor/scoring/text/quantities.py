@@ -87,7 +87,9 @@ _AND_A_HALF = re.compile(r"[ -]and[ -]a[ -]half\b| ?½| 1/2\b")
 _NOT_A_MEASURE = re.compile(
     r"\b(?:steps?|options?|methods?|out of|steps? \d\d? (?:and|to|through)) $", re.IGNORECASE
 )
-_DEGREES = re.compile(r" ?(?:(?:°|º|degrees?) ?\w*|[CF])(?!\w)( below zero)?")
+_DEGREES = re.compile(
+    r" ?(?:(?:°|º|degrees?)(?: ?(?i:c|f|celsius|fahrenheit)\b)?|[CF]\b)( below zero)?"
+)
 _MINUS = re.compile(r"(?:(?<![\w°º])(?<!\d )[-−–]|\b(?:minus|negative) )$")
 _OWN_UNIT = re.compile(_UNIT, re.IGNORECASE)
 _RANGE_UNIT = re.compile(rf"{_RANGE}(?:{_DIGITS}|{_WORD})(?: ({_SCALE}))?(?:{_UNIT})?", re.I)
@@ -173,18 +175,14 @@ def _number(text: str, start: int) -> list[Term]:
             value *= _SCALES[shared[1].lower()]
     if _GOES_ON.match(text, end):
         return []  # A code, such as 4K60 or 2FA.
-    if value and _is_below_zero(text, start, match.end()):
-        value = -value
+    # Only a temperature has a sign here, since "-3%" is also written "fell by 3%".
+    degrees = _DEGREES.match(text, match.end()) if value else None
+    if degrees and (degrees[1] or _MINUS.search(text, max(start - 10, 0), start)):
+        value, end = -value, degrees.end()
     loose = match[0].lower() == "one" and unit is None and len(text) > 5
     loose = loose or bool(_NOT_A_MEASURE.search(text, max(start - 20, 0), start))
     word = match[0].lower()
     return [Term(number_key(value), word, Kind.NUMBER, start, end, (), value, unit, loose)]
-
-
-def _is_below_zero(text: str, start: int, end: int) -> bool:
-    """Only a temperature has a sign here, since "-3%" is also written "fell by 3%"."""
-    degrees = _DEGREES.match(text, end)
-    return bool(degrees and (degrees[1] or _MINUS.search(text, max(start - 10, 0), start)))
 
 
 def _loose_number(text: str, start: int, word: str) -> list[Term]:
