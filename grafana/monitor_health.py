@@ -65,6 +65,7 @@ def _ingest() -> list[timeseries.Panel]:
             "ops",
             query(per_second("rag_events_total", "", by="type"), "{{type}}"),
             query(per_second("rag_events_duplicate_total", ""), "duplicates"),
+            query(per_second("rag_events_ignored_total", ""), "ignored"),
         ),
         graph(
             "Rejects",

@@ -12,10 +12,11 @@ from monitor.events.schema import DEFAULT_SERVICE, Event, Exchange, Feedback
 from monitor.events.settings import EventSettings
 
 _TYPES = ("exchange", "request", "response", "feedback")
+_ONLY_STARS = frozenset((2, 3, 4, 5, "2", "3", "4", "5"))
 
 
 class Decoder:
-    """Every method raises `BadEventError`, and nothing else, whatever the input."""
+    """Whatever the input, it raises only `BadEventError`, or `IgnoredEventError` if told to."""
 
     def __init__(
         self, settings: EventSettings, may_keep_text: Callable[[str, str], bool] | None = None
@@ -24,6 +25,8 @@ class Decoder:
         self._may_keep_text = may_keep_text
         self.max_size = int(settings.max_event_size)
         self._numbers_are_stars = settings.rating_scale == "stars"
+        # Ratings of 2 to 5 on the scale of thumbs, where their one-star fellows count as up.
+        self.stars_among_thumbs = 0
         self._mapping = (
             FieldMapping(settings.mapping, settings.type_mapping)
             if settings.mapping or settings.type_mapping
@@ -69,11 +72,14 @@ class Decoder:
         session_id = fields.read_id(get("session_id"), "session_id")
         user_id = fields.read_id(get("user_id"), "user_id")
         if kind == "feedback":
+            rating = fields.read_rating(get("rating"), get("stars"), self._numbers_are_stars)
+            if not self._numbers_are_stars and get("rating") in _ONLY_STARS:
+                self.stars_among_thumbs += 1
             return Feedback(
                 event_id,
                 service,
                 timestamp,
-                fields.read_rating(get("rating"), get("stars"), self._numbers_are_stars),
+                rating,
                 fields.read_text(get("comment"), "comment") or None,
                 session_id,
                 user_id,
@@ -103,7 +109,10 @@ class Decoder:
 def _read_type(value: Any, default: str) -> str:
     kind = (fields.read_id(value, "type") or default).lower()
     if kind not in _TYPES:
-        cause = f"`type` must be one of {', '.join(_TYPES)}; `type_mapping` can rename yours"
+        cause = (
+            f"`type` is {fields.quoted_name(value) or 'an unknown value'}, not one of "
+            f"{', '.join(_TYPES)}; `type_mapping` can rename or `ignore` it"
+        )
         raise BadEventError(Reason.WRONG_SHAPE, cause)
     return kind
 

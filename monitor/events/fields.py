@@ -1,5 +1,6 @@
 """Readers of an event's single fields, each taking the forms that producers really send."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +17,8 @@ _RATING_WORDS: dict[str, Rating] = {
 }
 _TOKEN_KINDS = {"prompt": "input", "completion": "output"}
 _NO_ERROR = {"", "false", "null", "none", "nan", "0"}
+_NAME = re.compile(r"[\w.:/-]{1,48}", re.ASCII)
+_MOST_DIGITS_IN_A_NAME = 4
 
 
 def is_missing(value: Any) -> bool:
@@ -26,6 +29,13 @@ def is_missing(value: Any) -> bool:
 def wrong_shape(field: str, wanted: str, value: Any) -> BadEventError:
     found = "null" if value is None else _KINDS.get(type(value), "a number")
     return BadEventError(Reason.WRONG_SHAPE, f"`{field}` must be {wanted}, not {found}")
+
+
+def quoted_name(value: Any) -> str | None:
+    """For a message. None unless it is a short name, as users' text, ids and secrets are not."""
+    text = str(value) if type(value) in (str, int) else ""
+    is_name = _NAME.fullmatch(text) and sum(map(str.isdigit, text)) <= _MOST_DIGITS_IN_A_NAME
+    return f'"{text}"' if is_name else None
 
 
 def too_large(field: str, limit: int, unit: str) -> BadEventError:
@@ -188,6 +198,8 @@ def read_rating(rating: Any, stars: Any, numbers_are_stars: bool) -> Rating:
         word = rating.strip().lower().replace("-", "_").replace(" ", "_")
         if word in _RATING_WORDS:
             return _RATING_WORDS[word]
+        if word.endswith(("star", "stars")):
+            rating, numbers_are_stars = rating.lower().rpartition("star")[0], True
         try:
             rating = float(rating)
         except ValueError:

@@ -4,9 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from monitor.events.rejects import IgnoredEventError
+
 _INDEX = re.compile(r"\[(-?\d+|\*|)\]")
 _INTEGER = re.compile(r"-?\d{1,9}")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
+IGNORE = "ignore"
 PLAIN_FIELDS = (
     *("id", "type", "service", "timestamp", "query", "answer", "contexts", "history", "error"),
     *("latency_ms", "labels", "model", "usage", "session_id", "user_id", "trace_id", "span_id"),
@@ -68,13 +72,17 @@ class FieldMapping:
             target: [self._parse(option.strip()) for option in paths[target].split("|")]
             for target in sorted(paths, key=lambda target: "." in target)
         }
+        self._star_paths = list(filter(_names_stars, self._sources.get("rating", ())))
 
     @staticmethod
     def _parse(option: str) -> str | list[str]:
         return option[1:] if option.startswith("=") else split_path(option)
 
     def apply(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        """A copy in our schema. Fields that are not mapped are read by their usual names."""
+        """A copy in our schema. Fields that are not mapped are read by their usual names.
+
+        Raises `IgnoredEventError` for a type that is mapped to `ignore`.
+        """
         event = dict(data)
         context_parts = {}
         for target, options in self._sources.items():
@@ -89,13 +97,38 @@ class FieldMapping:
                     is_total = field.startswith("latency") and whole is not None
                     whole = {"total": whole} if is_total else {}
                 event[field] = {**whole, part: _first(data, options)}
-        if context_parts and isinstance(event.get("contexts"), list):
-            event["contexts"] = [_map_context(item, context_parts) for item in event["contexts"]]
+        if context_parts:
+            contexts = event.get("contexts")
+            if isinstance(contexts, list):
+                event["contexts"] = [_map_context(item, context_parts) for item in contexts]
+            elif isinstance(contexts, dict) and _first(contexts, context_parts.get("text", ())):
+                event["contexts"] = [_map_context(contexts, context_parts)]
+        if self._star_paths and event["rating"] is not None:
+            event["rating"] = self._with_unit(event["rating"], data)
         if "latency_s" in event:
             event["latency_ms"] = _to_milliseconds(event["latency_s"])
-        if isinstance(kind := event.get("type"), str):
-            event["type"] = self._types.get(kind, kind)
+        if isinstance(kind := event.get("type"), (str, int)):
+            event["type"] = self.our_type(str(kind))
         return event
+
+    def our_type(self, theirs: str) -> str:
+        """Raises `IgnoredEventError` for a type that is mapped to `ignore`."""
+        ours = self._types.get(theirs)
+        if ours == IGNORE:
+            raise IgnoredEventError(theirs)
+        return ours or theirs
+
+    def _with_unit(self, rating: Any, data: Mapping[str, Any]) -> Any:
+        """The unit goes in the value, since `replay` sends that on without the path."""
+        source = next(path for path in self._sources["rating"] if _first(data, [path]) is not None)
+        is_number = str(rating).strip().replace(".", "", 1).isdecimal()
+        return f"{rating} stars" if is_number and source in self._star_paths else rating
+
+
+def _names_stars(option: str | list[str]) -> bool:
+    """As `stars`, `star_rating` and `numStars` do, and `started` does not."""
+    words = [] if isinstance(option, str) else _WORD.findall(option[-1])
+    return any(word.lower() in ("star", "stars") for word in words)
 
 
 def _first(data: Any, options: Sequence[str | list[str]]) -> Any:

@@ -23,6 +23,14 @@ class BadEventError(Exception):
         self.reason = reason
 
 
+class IgnoredEventError(Exception):
+    """No fault: `type_mapping` says to pass over records of this type."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind)
+        self.kind = kind
+
+
 @dataclass(frozen=True, slots=True)
 class Reject:
     position: str  # Unique to the record, so that a redelivered one is counted once.

@@ -24,8 +24,11 @@ class EventSettings(BaseModel):
     mapping: dict[str, str] = Field(
         default={}, description="Where your own JSON keeps each event field, as dotted paths."
     )
-    type_mapping: dict[str, Literal["exchange", "request", "response", "feedback"]] = Field(
-        default={}, description="The event type that each of your own type names stands for."
+    type_mapping: dict[str, Literal["exchange", "request", "response", "feedback", "ignore"]] = (
+        Field(
+            default={},
+            description="The event type that each of your own type names stands for, or `ignore`.",
+        )
     )
     rating_scale: Literal["thumbs", "stars"] = Field(
         default="thumbs", description="Whether a `rating` of 1 is a thumbs-up or one star."

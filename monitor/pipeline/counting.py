@@ -54,6 +54,9 @@ class Counting:
             for histogram in metrics.scores.values():
                 histogram.observe((service,), [])
 
+    def count_ignored(self, kind: str) -> None:
+        self._metrics.ignored.labels(kind).inc()  # Bounded, as only `type_mapping` has such names.
+
     def count_batch(self, written: Written) -> None:
         metrics, labels, now = self._metrics, written.service_labels, self._clock()
         self.add_services(labels.values())

@@ -9,7 +9,7 @@ import structlog
 
 from monitor.durations import format_duration
 from monitor.events.decoding import Decoder
-from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.rejects import BadEventError, IgnoredEventError, Reason, Reject
 from monitor.events.sampling import sample_point
 from monitor.events.schema import Event
 from monitor.pipeline.counting import Counting
@@ -58,6 +58,7 @@ class Ingest:
         self.redactor = self._writer.redactor
         self._waiting: list[_Submission] = []
         self._draining: asyncio.Task[None] | None = None
+        self._has_warned_of_stars = False
 
     def decode(
         self,
@@ -66,9 +67,16 @@ class Ingest:
         default_time: float | None = None,
         default_type: str = "exchange",
     ) -> Event:
-        """Raises `BadEventError`, also for an event so old that we may have forgotten its id."""
+        """Raises `BadEventError`, also for an event so old that we may have forgotten its id.
+
+        Raises `IgnoredEventError`, which is counted here, for a record to pass over.
+        """
         now = self._clock()
-        event = self.decoder.decode(data, default_id, now, default_time, default_type)
+        try:
+            event = self.decoder.decode(data, default_id, now, default_time, default_type)
+        except IgnoredEventError as ignored:
+            self._counting.count_ignored(ignored.kind)
+            raise
         if event.timestamp < now - self._horizon:
             cause = f"older than `redelivery_horizon` ({format_duration(self._horizon)})"
             raise BadEventError(Reason.TOO_OLD, cause)
@@ -76,6 +84,12 @@ class Ingest:
 
     async def submit(self, events: Sequence[Event], rejects: Sequence[Reject] = ()) -> None:
         """Returns once all is durable. After `StoreUnavailableError`, submit the same again."""
+        if self.decoder.stars_among_thumbs and not self._has_warned_of_stars:
+            self._has_warned_of_stars = True
+            log.warning(
+                "Ratings of 2 to 5 arrive while `rating_scale` is thumbs, so one star counts as a "
+                "thumbs-up. Set `rating_scale: stars`."
+            )
         for start in range(0, max(len(events), 1), _EVENTS_A_TRANSACTION):
             is_last = start + _EVENTS_A_TRANSACTION >= len(events)
             part = _Submission(

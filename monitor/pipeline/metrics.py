@@ -40,6 +40,9 @@ class Metrics:
         self.rejected = counter("rag_events_rejected", "Records not accepted.", ["reason"])
         for reason in Reason:
             self.rejected.labels(reason.value)
+        self.ignored = counter(
+            "rag_events_ignored", "Records of a type that `type_mapping` ignores.", ["type"]
+        )
         self.last_event = gauge(
             "rag_last_event_timestamp_seconds", "When a new event was last stored.", _SERVICE
         )

@@ -79,7 +79,9 @@ def add_routes(app: web.Application, runtime: Runtime, bodies: BodyReader) -> No
             for index, reject in decoded.rejects.items()
         ]
         result = {"accepted": len(decoded.events), "rejected": rejected}
-        if not decoded.events:
+        if decoded.ignored:
+            result["ignored"] = decoded.ignored
+        elif not decoded.events:
             return web.json_response(result | {"error": "The body has no valid event."}, status=400)
         return web.json_response(result, status=202)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from monitor.events.parsing import parse_json
-from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.rejects import BadEventError, IgnoredEventError, Reason, Reject
 from monitor.events.schema import Event
 from monitor.pipeline.ingest import Ingest
 
@@ -24,6 +24,7 @@ class TooManyEventsError(Exception):
 class DecodedBody:
     events: list[Event] = field(default_factory=list)
     rejects: dict[int, Reject] = field(default_factory=dict)  # By their index in the body.
+    ignored: int = 0
 
 
 def decode_body(body: bytes, ingest: Ingest, default_type: str) -> DecodedBody:
@@ -37,6 +38,8 @@ def decode_body(body: bytes, ingest: Ingest, default_type: str) -> DecodedBody:
             data = ingest.decoder.parse(item) if isinstance(item, bytes) else item
             event = ingest.decode(data, f"{request_id}-{index}", None, default_type)
             decoded.events.append(event)
+        except IgnoredEventError:
+            decoded.ignored += 1
         except BadEventError as error:
             payload = item if isinstance(item, bytes) else _encode(item)
             position = f"http:{request_id}:{index}"

@@ -239,3 +239,35 @@ def test_any_damage_to_a_record_is_rejected_or_storable(start, length, noise):
         assert "kettle" not in str(error)
     else:
         assert json.loads(to_json(event))["id"]
+
+
+@pytest.mark.parametrize("name", ["stars", "star_rating", "numStars", "STARS", "Star Rating"])
+@pytest.mark.parametrize(("stars", "rating"), [(1, "down"), ("1", "down"), (3, "down"), (4, "up")])
+def test_a_rating_mapped_from_a_field_named_for_stars_is_stars(name, stars, rating):
+    theirs = vote() | {"payload": {name: stars}}
+    assert decode(theirs, mapping={"rating": f"payload.{name}"}).rating == rating
+
+
+def test_only_the_path_that_gave_a_rating_decides_its_scale():
+    mapping = {"rating": "restarted | stars"}
+    assert decode(vote(restarted=1, stars=1), mapping=mapping).rating == "up"
+    assert decode(vote(stars=1), mapping=mapping).rating == "down"
+    assert decode(vote(stars="up"), mapping=mapping).rating == "up"
+
+
+@pytest.mark.parametrize(
+    ("kind", "named"),
+    [
+        ("HEARTBEAT", '"HEARTBEAT"'),
+        (7, '"7"'),
+        *((text, "an unknown value") for text in ("a@b.io", "555-010-0199", "a\x1bb", "x" * 99)),
+    ],
+)
+def test_an_unknown_type_is_named_unless_it_could_be_users_text(kind, named):
+    with pytest.raises(BadEventError, match=f"`type` is {named},"):
+        decode(exchange(type=kind))
+
+
+def test_parts_of_contexts_are_mapped_in_a_single_object_too():
+    event = decode(exchange(contexts={"body": "Two."}), mapping={"contexts.text": "body"})
+    assert event.content.contexts == (Context("Two."),)

@@ -1,5 +1,6 @@
 import gzip
 import json
+from unittest.mock import Mock
 
 import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
@@ -125,3 +126,25 @@ async def test_numeric_ids_past_64_bits_stay_distinct(new_service):
     for body in (exchange(first), exchange(first + 1), [exchange(first + 2), exchange(first + 3)]):
         await client.post("/v1/events", json=body)
     assert Scrape.of(service.runtime.registry).total("rag_events_total") == 4
+
+
+async def test_an_ignored_type_is_counted_apart_and_is_no_reject(new_service):
+    service, client = await new_service(role="ingest", type_mapping={"PING": "ignore"})
+    for body, accepted in ([{"type": "PING"}], 0), ([{"type": "PING"}, exchange()], 1):
+        reply = await client.post("/v1/events", json=body)
+        assert reply.status == 202
+        assert await reply.json() == {"accepted": accepted, "rejected": [], "ignored": 1}
+    scrape = await metric_reaches(service, "rag_events_ignored_total", 2, type="PING")
+    assert scrape.total("rag_events_rejected_total") == 0
+
+
+@pytest.mark.parametrize(("scale", "warnings"), [("thumbs", 1), ("stars", 0)])
+async def test_stars_among_thumbs_are_logged_once(new_service, monkeypatch, scale, warnings):
+    log = Mock()
+    monkeypatch.setattr("monitor.pipeline.ingest.log", log)
+    _, client = await new_service(role="ingest", rating_scale=scale)
+    await client.post("/v1/events", json=[vote(rating=1), vote(rating=None, stars=5)])
+    assert not log.warning.called
+    for rating in (5, "3"):
+        await client.post("/v1/events", json=vote(rating=rating))
+    assert log.warning.call_count == warnings

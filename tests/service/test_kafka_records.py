@@ -101,3 +101,11 @@ _JSON = st.recursive(
 def test_any_record_is_an_event_or_a_reject_with_a_cause(value, headers):
     result = _decode(value, headers)
     assert getattr(result, "cause", None) or result.id
+
+
+def test_an_ignored_type_gives_neither_an_event_nor_a_reject_to_dead_letter():
+    ignoring = Settings(mapping={"type": "head.kind"}, type_mapping={"7": "ignore"})
+    ingest = Runtime.create(ignoring, ScriptedScorer, lambda: NOW).ingest
+    place = {"topic": "t", "partition": 0, "offset": 0, "timestamp": NOW * 1000}
+    record = SimpleNamespace(value=b'{"head": {"kind": 7}}', headers=(), **place)
+    assert decode_records([record], ingest, NOW) == ([], [])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from monitor.events.files.cells import opened
 from monitor.events.files.names import MAIN_FIELDS, columns_named_by, listed, path_options, squash
 from monitor.events.files.rows import BadFileError, Fields, ReadOptions
-from monitor.events.mapping import FieldMapping
+from monitor.events.mapping import IGNORE, FieldMapping
 
 
 class Paths:
@@ -46,6 +46,7 @@ class Paths:
         }
         self._finisher = FieldMapping(parts, options.type_mapping)
         self.is_empty = not (both or options.type_mapping)
+        self.ignores_types = IGNORE in options.type_mapping.values()
 
     def check(self, columns: Sequence[str]) -> None:
         """A misspelt path must not pass for a file without answers."""
@@ -65,6 +66,10 @@ class Paths:
     def values(self, record: Fields) -> Fields:
         found = self._look_up(record)
         return {f: value for f, value in found.items() if value is not None or f in self.firm}
+
+    def pass_over_ignored(self, row: Fields) -> None:
+        """Raises `IgnoredEventError`. It comes first, since such a row's cells need not fit."""
+        self._finisher.our_type(str(row.get("type")))
 
     def finish(self, row: Fields) -> None:
         """What needs typed values: parts of contexts, seconds, and names of types."""
@@ -88,4 +93,5 @@ def _is_context_part(field: str) -> bool:
 
 
 def _flat(field: str) -> str:
-    return "/" + field.replace(".", "/")
+    # A rating keeps its name, by which FieldMapping knows to mark stars.
+    return field if field == "rating" else "/" + field.replace(".", "/")

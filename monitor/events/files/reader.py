@@ -23,7 +23,9 @@ from monitor.events.files.times import Times
 from monitor.events.files.translation import Translator, our_spelling
 from monitor.events.files.vocabulary import Vocabulary
 from monitor.events.files.workbook import sheet_rows
+from monitor.events.rejects import IgnoredEventError
 from monitor.events.settings import EventSettings
+from monitor.phrasing import counted
 
 _FIRST_RECORDS = 100  # The dialect is told from these.
 
@@ -44,7 +46,7 @@ def read_rows(path: Path, options: ReadOptions | None = None) -> Iterator[Row]:
 
     with _opened(path, options, notify) as source:
         records, translate = _prepare(source, options, notify)
-        last_line = 0
+        last_line = ignored = 0
         for number, (line, record) in enumerate(records, 1):
             if isinstance(record, str):
                 yield Row(line, {}, record, number, line == last_line)
@@ -53,7 +55,11 @@ def read_rows(path: Path, options: ReadOptions | None = None) -> Iterator[Row]:
                     yield Row(line, translate(record), None, number, line == last_line)
                 except BadCellError as error:
                     yield Row(line, {}, str(error), number, line == last_line)
+                except IgnoredEventError:
+                    ignored += 1
             last_line = line
+        if ignored:
+            notify(f"ignored {counted(ignored, 'row')}, as `type_mapping` says.")
 
 
 def count_rows(path: Path, options: ReadOptions | None = None) -> int | None:

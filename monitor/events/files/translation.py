@@ -69,7 +69,7 @@ class Translator:
         }
 
     def translate(self, record: Fields) -> Fields:
-        """May change `record`. Raises `BadCellError`."""
+        """May change `record`. Raises `BadCellError` or `IgnoredEventError`."""
         keys = tuple(record)
         plan = self._plans.get(keys)
         if plan is None:
@@ -96,6 +96,8 @@ class Translator:
             name = targets.get(key) or our_spelling(key)
             names[key if name in keys or name in names else name] = key
         plan = _Plan(None if tuple(names) == keys else list(names))
+        if paths.ignores_types:
+            plan.before.append(paths.pass_over_ignored)
 
         mapped_columns = {name for target in paths.firm for name in paths.whole_columns(target)}
         for name in _MOVED_WHEN_MAPPED:

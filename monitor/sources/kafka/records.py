@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from monitor.events.limits import EARLIEST_TIMESTAMP
-from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.events.rejects import BadEventError, IgnoredEventError, Reason, Reject
 from monitor.events.schema import Event
 from monitor.pipeline.ingest import Ingest
 from monitor.sources.kafka.envelopes import cloud_event_headers, open_cloud_event, parse_value
@@ -37,6 +37,8 @@ def decode_records(
             seconds = own_time or (record.timestamp or 0) / 1000
             record_time = min(seconds, now) if seconds > EARLIEST_TIMESTAMP else None
             events.append(ingest.decode(data, own_id or position, record_time))
+        except IgnoredEventError:
+            continue
         except BadEventError as error:
             reason, cause = error.reason, str(error)
             if type(data) is dict and "resourceSpans" in data:

@@ -172,3 +172,16 @@ def test_the_mapping_setting_is_applied_once_and_spares_files_in_our_names(files
     assert (event.id, event.type, event.content.answer) == ("1", "response", "a")
     assert event.latency_ms == {"total": 2000}
     assert files.one([WHOLE | {"id": "x"}], **options) == WHOLE | {"id": "x"}
+
+
+def test_rows_of_an_ignored_type_are_left_out_and_counted(files):
+    table = "kind,answer,latency_ms\nPING,,n/a\ndone,a,12\n"
+    types = {"PING": "ignore", "done": "exchange"}
+    assert files.one(table, mapping={"type": "kind"}, type_mapping=types)["answer"] == "a"
+    assert "ignored 1 row" in files.notes[-1]
+
+
+@pytest.mark.parametrize("option", ["mapping", "overrides"])
+def test_a_column_named_for_stars_is_stars(files, option):
+    data = files.one("id,type,Star Rating\n7,feedback,1\n", **{option: {"rating": "Star Rating"}})
+    assert row_decoder(EventSettings()).decode(data, "", now=2e9).rating == "down"
