@@ -71,7 +71,7 @@ def test_a_foreign_topic_shows_the_fields_to_map_and_a_typo_its_neighbour(apache
     topic = _topic_of(apache_kafka, {"rid": 7, "out": {"text": "Two years.", "took": 1.8}})
     passed, printed = doctor(kafka=apache_kafka.address, topic=[topic, f"{topic}x"])
     assert not passed
-    assert "Its fields: rid, out.text, out.took" in printed
+    assert "In 1 record: rid, out.text, out.took" in printed
     assert f"Did you mean {topic}?" in printed
 
     mapping = {"id": "rid", "answer": "out.text", "latency_ms": "out.took"}

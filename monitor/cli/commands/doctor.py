@@ -30,7 +30,7 @@ def doctor(
         int, typer.Option(metavar="N", min=1, max=10_000, help="The latest records to examine.")
     ] = 100,
     show: Annotated[
-        int, typer.Option(metavar="N", min=0, help="How many of them to print, redacted.")
+        int, typer.Option(metavar="N", min=0, help="How many to print, with one of each type.")
     ] = 3,
     models: Annotated[
         bool, typer.Option(help="Load the models, downloading them if need be, and try them.")

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from statistics import median
 from typing import Any
@@ -10,8 +9,10 @@ from typing import Any
 from pydantic import SecretStr
 
 from monitor.cli.doctor.contexts import check_contexts
+from monitor.cli.doctor.fields import describe_fields
+from monitor.cli.doctor.mapping import mapping_faults
 from monitor.cli.doctor.report import Report
-from monitor.cli.doctor.samples import describe_event
+from monitor.cli.doctor.samples import describe_event, of_each_type
 from monitor.durations import format_time
 from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.events.schema import Event, Exchange
@@ -22,10 +23,11 @@ from monitor.phrasing import counted
 from monitor.pipeline.runtime import Runtime
 from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
-from monitor.sources.kafka.envelopes import parse_value
+from monitor.sources.kafka.envelopes import open_cloud_event, parse_value
 from monitor.sources.kafka.records import decode_records, is_json_export, position_of
 
-_SHOWN_FIELDS = 15
+_SHOWN_SERVICES = 15
+_SHOWN_CAUSES = 5
 _FASTEST_LIKELY_MS = 30
 _TRACE_FAULTS = {
     Result.NO_ANSWER_TEXT: (
@@ -59,19 +61,13 @@ class RecordCheck:
             events, rejects = self._read_traces(records)
         else:
             events, rejects = decode_records(records, self._ingest, self._now)
-        kinds = Counter(event.type for event in events)
-        if events:
-            read = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
-            services = ", ".join(sorted({event.service for event in events})[:_SHOWN_FIELDS])
-            self._report.ok(
-                f"{counted(len(records), 'record')} read as {read}; service {services}."
-            )
-        # An exchange shows more of what can go wrong than a vote does.
-        shown = sorted(events, key=lambda event: (event.type == "feedback", -event.timestamp))
-        for event in shown[: self._show]:
+        self._summarise(len(records), events, len(rejects), holds_traces)
+        for event in of_each_type(events, self._show):
             for line in describe_event(event, self._redact if self._settings.keep_text else None):
                 self._report.detail(line)
-        self._check_rejects(records, rejects, is_fatal=len(rejects) > len(events))
+        self._check_rejects(len(records), rejects, is_fatal=len(rejects) > len(events))
+        if not holds_traces:
+            self._check_mapping(records, events, rejects)
         exchanges = [event for event in events if isinstance(event, Exchange) and not event.failed]
         if exchanges:
             self._check_fields(exchanges, {position_of(record) for record in records})
@@ -107,25 +103,66 @@ class RecordCheck:
                 self._report.warn(f"{share} {fault}. They give latency, but no score.", fix)
         return [exchange for exchange, _ in assembled], rejects
 
-    def _check_rejects(self, records: Sequence[Any], rejects: list[Reject], is_fatal: bool) -> None:
+    def _summarise(
+        self, records: int, events: Sequence[Event], rejected: int, holds_traces: bool
+    ) -> None:
+        kinds = Counter(event.type for event in events).most_common()
+        # A record of traces holds any number of spans, so there the numbers cannot add up.
+        others = {"ignored": records - len(events) - rejected, "rejected": rejected}
+        parts = kinds if holds_traces else [*kinds, *others.items()]
+        read = ", ".join(f"{number} {kind}" for kind, number in parts if number)
+        verb = "of spans assembled into" if holds_traces else "read as"
+        finding = f"{counted(records, 'record')} {verb} {read}"
+        if events:
+            services = ", ".join(sorted({event.service for event in events})[:_SHOWN_SERVICES])
+            self._report.ok(f"{finding}; service {services}.")
+        elif not holds_traces and others["ignored"]:
+            self._report.warn(f"{finding}.", "Check `type_mapping`, or raise --records.")
+
+    def _check_rejects(self, records: int, rejects: list[Reject], is_fatal: bool) -> None:
         by_cause: dict[tuple[Reason, str], list[Reject]] = defaultdict(list)
         for reject in rejects:
             by_cause[reject.reason, reject.cause].append(reject)
-        commonest = sorted(by_cause.items(), key=lambda item: -len(item[1]))[:5]
-        by_position = {position_of(record): record for record in records}
-        for (reason, cause), group in commonest:
-            say = self._report.fail if is_fatal else self._report.warn
-            say(f"{len(group)} of {len(records)} would be rejected as {reason}: {cause}")
-            position = group[-1].position
+        commonest = sorted(by_cause.items(), key=lambda item: -len(item[1]))
+        for rank, ((reason, cause), group) in enumerate(commonest[:_SHOWN_CAUSES]):
+            # A stray broken record is not what fails a topic, whatever is wrong with the rest.
+            say = self._report.fail if is_fatal and rank == 0 else self._report.warn
+            say(f"{len(group)} of {records} would be rejected as {reason}: {cause}")
             self._report.detail(
-                f"The last is at topic:partition:offset {position.partition('@')[0]}."
+                f"The last is at topic:partition:offset {group[-1].position.partition('@')[0]}."
             )
-            if reason == Reason.WRONG_SHAPE and position in by_position:
-                with suppress(BadEventError):
-                    paths = _paths(parse_value(by_position[position], self._ingest.decoder))
-                    self._report.detail(
-                        f"Its fields: {self._redact(', '.join(paths[:_SHOWN_FIELDS]))}"
-                    )
+        if rest := sum(len(group) for _, group in commonest[_SHOWN_CAUSES:]):
+            self._report.warn(f"{rest} of {records} would be rejected for other causes.")
+
+    def _check_mapping(
+        self, records: Sequence[Any], events: Sequence[Event], rejects: Sequence[Reject]
+    ) -> None:
+        objects = [data for data in map(self._parse, records) if isinstance(data, dict)]
+        faults = list(mapping_faults(self._settings.mapping, objects, events, rejects))
+        for finding, fix in faults:
+            self._report.warn(self._redact(finding), self._redact(fix))
+        if stars := self._ingest.decoder.stars_among_thumbs:
+            self._report.warn(
+                f"{counted(stars, 'rating')} of 2 to 5 came while `rating_scale` is thumbs, so "
+                "one star counts as a thumbs-up.",
+                "Set `rating_scale: stars`.",
+            )
+        if objects and (faults or any(reject.reason == Reason.WRONG_SHAPE for reject in rejects)):
+            self._report.ok("The records have these fields, as `mapping` names them.")
+            for line in describe_fields(objects):
+                self._report.detail(self._redact(line))
+
+    def _parse(self, record: Any) -> Any:
+        """What `mapping` is applied to, or None."""
+        if record.value is None:
+            return None
+        try:
+            data = parse_value(record, self._ingest.decoder)
+            if isinstance(data, dict) and "specversion" in data:
+                return open_cloud_event(data, self._ingest.decoder, self._now)[0]
+        except BadEventError:
+            return None
+        return data
 
     def _check_fields(self, exchanges: Sequence[Exchange], positions: set[str]) -> None:
         whole = [event for event in exchanges if event.type == "exchange"]
@@ -163,14 +200,3 @@ class RecordCheck:
 
     def _redact(self, text: str) -> str:
         return self._ingest.redactor.redact(text, "doctor")
-
-
-def _paths(value: Any, prefix: str = "", depth: int = 3) -> list[str]:
-    """A record's fields, as `mapping` would name them."""
-    if not (isinstance(value, dict) and value and depth):
-        return [prefix.removesuffix(".") or "none"]
-    return [
-        path
-        for key, item in value.items()
-        for path in _paths(item, f"{prefix}{key[:40]}.", depth - 1)
-    ]

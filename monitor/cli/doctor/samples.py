@@ -1,6 +1,6 @@
 """An event as it was read, short enough to check by eye."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from monitor.durations import format_time
 from monitor.events.schema import Event, Exchange
@@ -10,6 +10,16 @@ Redact = Callable[[str], str]
 
 _SHOWN_CHARACTERS = 76
 _SHOWN_CONTEXTS = 3
+
+
+def of_each_type(events: Sequence[Event], number: int) -> list[Event]:
+    """The newest `number`, and more where it takes more to have one of each type."""
+    # An exchange shows more of what can go wrong than a vote does.
+    ordered = sorted(events, key=lambda event: (event.type == "feedback", -event.timestamp))
+    firsts = {event.type: index for index, event in reversed(list(enumerate(ordered)))}.values()
+    others = [index for index in range(len(ordered)) if index not in firsts]
+    chosen = [*firsts, *others][: max(number, len(firsts))] if number else []
+    return [ordered[index] for index in sorted(chosen)]
 
 
 def describe_event(event: Event, redact: Redact | None) -> Iterator[str]:
