@@ -13,6 +13,7 @@ This file needs only the standard library, so it can be copied into an applicati
 """
 
 import atexit
+import difflib
 import http.client
 import json
 import logging
@@ -38,6 +39,22 @@ _REQUEST_SECONDS = 10.0
 _LONGEST_PAUSE = 5.0
 _EXIT_SECONDS = 2.0
 _WARNING_INTERVAL = 60.0
+_MOST_NOTICES = 100
+
+_FIELDS = frozenset(
+    (
+        *("id", "type", "service", "timestamp", "query", "answer", "contexts", "history", "error"),
+        *("latency_ms", "labels", "model", "usage", "session_id", "user_id", "trace_id", "span_id"),
+        *("rating", "stars", "comment"),
+    )
+)
+# In the results of LangChain's create_retrieval_chain, and of its older RetrievalQA chains.
+_CHAIN_KEYS = {
+    "answer": ("answer", "result"),
+    "query": ("input", "question", "query"),
+    "contexts": ("context", "source_documents"),
+    "history": ("chat_history",),
+}
 
 
 class Stats(NamedTuple):
@@ -189,11 +206,37 @@ class Monitor:
                 event = _current_trace() | event
                 event["labels"] = {**self._labels, **event.get("labels", {})}
                 _read_framework_objects(event)
+            self._notice_losses(event)
             event = {"service": self._service, "timestamp": time.time(), **event, "id": event_id}
             event["mapped"] = True  # It is in our schema, so a field mapping must leave it alone.
             self._outbox.put(json.dumps(event, default=_plain, skipkeys=True).encode())
         except Exception as error:
             self._outbox.drop(f"it could not be encoded ({type(error).__name__})")
+
+    def _notice_losses(self, event: dict[str, Any]) -> None:
+        for name, value in event.items():
+            if name not in _FIELDS:
+                self._outbox.notice(_unknown_field, name)
+            elif name in _CHAIN_KEYS and _is_pending(value):
+                self._outbox.notice(_unread_field, name)
+
+
+def _unknown_field(name: str) -> str:
+    close = difflib.get_close_matches(name, _FIELDS, n=1)
+    guess = f" Did you mean `{close[0]}`?" if close else " Put your own values in `labels`."
+    return f"`{name}` is not a field of an event, so the monitor ignores it.{guess}"
+
+
+def _unread_field(name: str) -> str:
+    return (
+        f"`{name}` is a generator, stream or awaitable, which is never read, so it was left out. "
+        "Collect or await it first, and record the result."
+    )
+
+
+def _is_pending(value: Any) -> bool:
+    """Reading it could block, and would take its items from the application."""
+    return any(hasattr(value, method) for method in ("__next__", "__anext__", "__await__"))
 
 
 def _id_or_new(given: Any) -> str:
@@ -214,10 +257,13 @@ def _current_trace() -> dict[str, str]:
 
 
 def _read_framework_objects(event: dict[str, Any]) -> None:
+    _read_chain_result(event)
     answer: Any = event.get("answer")
     if hasattr(answer, "source_nodes"):  # LlamaIndex's Response.
         event.setdefault("contexts", answer.source_nodes)
-        event["answer"] = getattr(answer, "response", None) or getattr(answer, "response_txt", None)
+        text = getattr(answer, "response", None) or getattr(answer, "response_txt", None)
+        # A streaming one has no text until it is read. Its generator is then reported as unread.
+        event["answer"] = getattr(answer, "response_gen", None) if text is None else text
     if (usage := getattr(answer, "usage_metadata", None)) is not None:  # LangChain's AIMessage.
         event.setdefault("usage", usage)
     for name in ("query", "answer"):
@@ -225,6 +271,21 @@ def _read_framework_objects(event: dict[str, Any]) -> None:
             event[name] = _text_of(event[name].content)
     if isinstance(event.get("error"), BaseException):
         event["error"] = type(event["error"]).__name__  # Its message can quote the user.
+
+
+def _read_chain_result(event: dict[str, Any]) -> None:
+    """What the application has set itself goes before what the result holds."""
+    given, result = event.get("query"), event.get("answer")
+    if isinstance(result, Mapping) and any(key in result for key in _CHAIN_KEYS["answer"]):
+        del event["answer"]
+        for name, keys in _CHAIN_KEYS.items():
+            event.setdefault(name, _first_of(result, keys, None))
+    if isinstance(given, Mapping):  # What the chain was invoked with.
+        event["query"] = _first_of(given, _CHAIN_KEYS["query"], given)
+
+
+def _first_of(values: Mapping[str, Any], keys: tuple[str, ...], default: Any) -> Any:
+    return next((values[key] for key in keys if key in values), default)
 
 
 def _text_of(content: Any) -> Any:
@@ -251,8 +312,8 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if hasattr(value, "__next__") or hasattr(value, "__anext__") or hasattr(value, "__await__"):
-        return None  # Reading it could block, and would take its items from the application.
+    if _is_pending(value):
+        return None
     if hasattr(value, "timestamp") and hasattr(value, "tzinfo"):
         return value.timestamp()
     for method in ("source_nodes", "model_dump", "tolist"):
@@ -311,6 +372,8 @@ class _Outbox:
         self._size = self._in_hand = self._sent = self._dropped = self._rejected = 0
         self._drop_cause: str | None = None
         self._warned_at: dict[str, float] = {}
+        self._noticed: set[tuple[Callable[[str], str], str]] = set()
+        self._notices: deque[tuple[Callable[[str], str], str]] = deque()
 
     def stats(self) -> Stats:
         with self._changed:
@@ -336,6 +399,14 @@ class _Outbox:
             self._dropped += 1
             self._drop_cause = cause  # The thread logs it, since a log handler can block.
             self._wake()
+
+    def notice(self, describe: Callable[[str], str], field: str) -> None:
+        """Have the thread log a mistake, once, when it sends the event that follows."""
+        notice = (describe, field)
+        with self._changed:
+            if notice not in self._noticed and len(self._noticed) < _MOST_NOTICES:
+                self._noticed.add(notice)
+                self._notices.append(notice)
 
     def _wake(self) -> None:
         if self._thread is None and self._is_taking:
@@ -378,8 +449,9 @@ class _Outbox:
                     return
             if self._size < _BATCH_BYTES and self._is_taking:
                 self._pause(_LINGER_SECONDS)
-            self._warn_of_drops()
-            if batch := self._take_batch():
+            batch = self._take_batch()
+            self._warn_of_losses()  # After the batch is taken, so that `flush` waits for this too.
+            if batch:
                 self._deliver(batch)
 
     def _pause(self, seconds: float) -> None:
@@ -401,7 +473,7 @@ class _Outbox:
         pause = 0.1
         while not self._is_closed and (failure := self._try_to_deliver(batch)):
             self._warn("Cannot send to %s (%s). Retrying.", self._endpoint.name, failure)
-            self._warn_of_drops()
+            self._warn_of_losses()
             self._pause(random.uniform(pause / 2, pause))
             pause = min(2 * pause, _LONGEST_PAUSE)
 
@@ -432,7 +504,10 @@ class _Outbox:
                 self._rejected += len(reasons)
             self._changed.notify_all()
 
-    def _warn_of_drops(self) -> None:
+    def _warn_of_losses(self) -> None:
+        while self._notices:
+            describe, field = self._notices.popleft()
+            _log.warning("%s", describe(field))
         cause, self._drop_cause = self._drop_cause, None
         if cause:
             self._warn("An event was dropped, as %s. %d so far.", cause, self._dropped)

@@ -9,7 +9,8 @@ import pytest
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, HumanMessage
 
-from monitor.client import Monitor, Stats
+from monitor.client import _FIELDS, Monitor, Stats
+from monitor.events.mapping import PLAIN_FIELDS
 from monitor.store.database import StoreUnavailableError
 from monitor.store.texts import load_texts
 from tests.servers.process import free_port
@@ -174,3 +175,40 @@ new = set(sys.modules) - before
 print(*sorted(name for name in new if name.split(".")[0] not in sys.stdlib_module_names))
 """)
     assert printed.split() == ["monitor", "monitor.client"]
+
+
+async def test_a_mistyped_field_and_an_unread_stream_are_each_logged_once(new_service, caplog):
+    service, _ = await new_service(role="ingest")
+    async with Monitor(service.url) as monitor:
+        for _ in range(3):
+            with monitor.exchange("Warranty?") as exchange:
+                exchange.context = [CONTEXT]
+                exchange.answer = (word for word in ["Two", "years"])
+    typo, stream = sorted(
+        (record.getMessage() for record in caplog.records if record.name == "monitor.client"),
+        reverse=True,
+    )
+    assert "`context` is not a field" in typo and "Did you mean `contexts`?" in typo
+    assert "`answer` is a generator" in stream
+    assert monitor.stats.sent == 3
+
+
+def test_the_client_knows_every_field_of_an_event():
+    assert set(PLAIN_FIELDS) - _FIELDS == {"latency_s"}  # Which only `mapping` reads.
+
+
+@pytest.mark.parametrize(
+    ("query", "result"),
+    [
+        (None, {"input": "Warranty?", "context": [Document(CONTEXT)], "answer": "Two."}),
+        ({"input": "Warranty?"}, {"context": [Document(CONTEXT)], "answer": AIMessage("Two.")}),
+        ("Warranty?", {"query": "?", "source_documents": [Document(CONTEXT)], "result": "Two."}),
+    ],
+)
+async def test_the_result_of_a_langchain_retrieval_chain_is_taken_apart(new_service, query, result):
+    service, _ = await new_service(role="ingest")
+    async with Monitor(service.url, service="shop") as monitor:
+        event_id = monitor.record(query, result)
+    content = await _stored(service, event_id)
+    assert (content.query, content.answer) == ("Warranty?", "Two.")
+    assert [context.text for context in content.contexts] == [CONTEXT]
