@@ -57,10 +57,27 @@ async def change(
             view = await baselines.change(service, action, body)
             changed = {signal: view["signals"][signal] for signal in view["changed"]}
             _print_signals([view | {"signals": changed}])
-            if warnings := _blind_spots(view["service"], changed):
+            if warnings := _blind_spots(view["service"], changed) + _still_firing(view, action):
                 print("", *map(printable, warnings), sep="\n")
-    if action != "undo":
-        print("\n`rag-monitor baseline undo` takes this back.")
+    if action == "undo":
+        print(
+            "\nThe drift test starts afresh from this baseline. An alert that had ended fires "
+            "again only when new scores show the fall."
+        )
+    else:
+        print("\n`rag-monitor baseline undo`, with the same --url or --store, takes this back.")
+
+
+def _still_firing(view: View, action: Action) -> list[str]:
+    """One fall moves several signals, and each has a baseline and an alert of its own."""
+    firing = {name: signal["drift"] for name, signal in view["signals"].items() if signal["drift"]}
+    lines = [
+        f"{view['service']}: {name} is still drifting, and its {drift['severity']} stays open."
+        for name, drift in firing.items()
+    ]
+    if firing and action == "accept":
+        lines.append(f"If that is intended too, repeat this with --signal {','.join(firing)}.")
+    return lines
 
 
 async def _only_service(baselines: Baselines | RemoteBaselines) -> str:

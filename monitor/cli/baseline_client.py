@@ -19,6 +19,9 @@ from monitor.settings import Settings
 from monitor.store.database import Database
 
 _ROUTE = "/api/v1/baselines"
+_NO_STORE = (
+    "Name a running service with --url, as in --url http://localhost:9724, or a store with --store."
+)
 
 
 class RemoteBaselines:
@@ -66,7 +69,7 @@ async def reach_baselines(
         if is_new:
             print(f"Created the store {database.name}.", file=sys.stderr)
     else:
-        database = Database.open_existing(location)
+        database = Database.open_existing(location, _NO_STORE)
     try:
         yield Baselines(database, settings, time.time)
     finally:

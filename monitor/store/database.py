@@ -49,11 +49,11 @@ class Database:
         self._readers = ThreadPoolExecutor(4, "store-read")
 
     @classmethod
-    def open_existing(cls, location: str) -> Self:
+    def open_existing(cls, location: str, advice: str = "Name yours with --store.") -> Self:
         """For commands that manage a store, to which a mistyped path is an error."""
         database = cls(location)
         if database.is_sqlite and not Path(database.name).exists():
-            raise UserError(f"There is no store at {database.name}. Name yours with --store.")
+            raise UserError(f"There is no store at {database.name}. {advice}")
         database.open()
         return database
 

@@ -125,7 +125,7 @@ def test_baseline_is_set_from_a_file_then_a_report_and_undone(tmp_path):
 
 
 def test_mistyped_store_is_not_created(tmp_path):
-    with pytest.raises(UserError, match="no store at"):
+    with pytest.raises(UserError, match=r"no store at .* --url .* --store"):
         run("baseline", "reset", "--store", tmp_path / "typo.db")
     assert list(tmp_path.iterdir()) == []
 
@@ -161,3 +161,20 @@ async def test_page_leads_to_the_worst_answers_and_is_accepted_over_the_api(new_
     form = await client.post("/api/v1/baselines/shop/reset", data={"a": "b"}, headers=token)
     missing = await client.get("/api/v1/incidents/%00", headers=token)
     assert (form.status, missing.status) == (415, 404)
+
+
+async def test_accept_names_what_still_pages_and_undo_says_when_an_alert_returns(new_service):
+    service, client = await new_service(**QUICK)
+    await client.post("/v1/events", json=healthy() + broken())
+    await metric_reaches(service, "rag_evaluations_total", 130)
+    await metric_reaches(service, "rag_drift_paging", 2)
+
+    async def printed(*arguments):
+        return (await asyncio.to_thread(run, "baseline", *arguments, "--url", service.url)).stdout
+
+    first = await printed("accept", "--reason", "New", "--signal", "faithfulness")
+    assert "hallucination_rate is still drifting, and its page stays open" in first
+    assert "--signal hallucination_rate" in first
+    second = await printed("accept", "--reason", "New", "--signal", "hallucination_rate")
+    assert "still drifting" not in second
+    assert "only when new scores show the fall" in await printed("undo")
