@@ -53,7 +53,9 @@ def test_manual_lists_every_alert_with_its_severity():
     assert listed == {name: alert["labels"]["severity"] for name, alert in ALERTS.items()}
 
 
-def test_every_alert_has_a_fixed_summary_and_a_description():
+def test_a_summary_names_the_service_and_nothing_that_differs_within_a_group():
     for name, alert in ALERTS.items():
-        assert "{{" not in alert["annotations"]["summary"], name
-        assert alert["annotations"]["description"], name
+        summary, description = (alert["annotations"][key] for key in ("summary", "description"))
+        assert description, name
+        wanted = {"$labels.service"} if "$labels.service" in description else set()
+        assert set(re.findall(r"\$labels\.\w+|\$value", summary)) == wanted, name

@@ -15,7 +15,14 @@ groups:
         expr: last_over_time(service_signal:rag_drift_paging:max[15m]) == 1
         labels: {severity: critical}
         annotations:
-          summary: A RAG service's answers have got worse.
+          # The same for all of a service's signals: Alertmanager gives a group a common summary
+          # only if its alerts agree on it.
+          summary: >-
+            {{- $blamed := printf `rag_drift_incident_info{service=%q, suspect!="", cause!="mix"}` $labels.service -}}
+            {{- $paging := "on (service, signal) service_signal:rag_drift_paging:max == 1" -}}
+            The answers of {{ $labels.service }} have got worse.
+            {{- with query (printf "group by (suspect) (%s and %s)" $blamed $paging) }} Suspect:
+            {{ range $index, $each := sortByLabel "suspect" . }}{{ if $index }}, {{ end }}{{ label "suspect" $each }}{{ end }}.{{ end }}
           runbook_url: docs/runbooks.md#ragqualitydrift
           <<: &diagnosis
             description: >-
@@ -56,7 +63,7 @@ groups:
         expr: last_over_time(service_signal:rag_drift_ticket:max[15m]) == 1
         labels: {severity: warning}
         annotations:
-          summary: A signal of a RAG service has moved away from its baseline.
+          summary: A signal of {{ $labels.service }} has moved away from its baseline.
           runbook_url: docs/runbooks.md#ragsignaldrift
           <<: *diagnosis
 
@@ -65,7 +72,7 @@ groups:
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: A RAG service has stayed better than its baseline.
+          summary: The service {{ $labels.service }} has stayed better than its baseline.
           description: >-
             {{ $labels.signal }} of {{ $labels.service }} has improved for good. Until that is
             accepted as the new normal, a fall back to the old level raises no alert.
@@ -82,7 +89,7 @@ groups:
         for: 3d
         labels: {severity: warning}
         annotations:
-          summary: A RAG service has no baseline, so its drift cannot be detected.
+          summary: The service {{ $labels.service }} has no baseline, so its drift cannot be detected.
           description: >-
             {{ $labels.service }} has been without a usable faithfulness baseline for three days.
             Score more of its answers, or set a baseline from past scores.
@@ -94,7 +101,7 @@ groups:
         for: 1d
         labels: {severity: info}
         annotations:
-          summary: Too few answers of a RAG service are scored to notice a fall within a day.
+          summary: Too few answers of {{ $labels.service }} are scored to notice a fall within a day.
           description: >-
             At its present traffic, a fall in the faithfulness of {{ $labels.service }} would take
             about {{ $value | humanizeDuration }} to detect. Set min_per_hour, or raise sample_rate.

@@ -43,7 +43,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The RAG monitor is getting no events.
+          summary: The RAG monitor is getting no events{{ with $labels.service }} from {{ . }}{{ end }}.
           description: >-
             {{ if $labels.service }}{{ $labels.service }} has sent nothing for
             {{ $value | humanizeDuration }}.{{ else }}No service has sent anything.{{ end }}
@@ -64,7 +64,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Events arrive, but no answer gets a faithfulness score.
+          summary: Events of {{ $labels.service }} arrive, but no answer gets a faithfulness score.
           description: >-
             None of about {{ $value | printf "%.0f" }} requests to {{ $labels.service }} was
             scored. The outcomes in rag_evaluations_total say why.
@@ -75,7 +75,7 @@ groups:
         expr: |
           sum by (job) (max by (job, topic, partition) (rag_kafka_consumer_lag)) > 1000
           unless sum by (job) (max by (job, topic, partition) (rag_kafka_consumer_lag))
-            < 300 * sum by (job) (rate(rag_events_total[5m]))
+            < 300 * sum by (job) (rate(rag_events_total[5m]) or rate(rag_events_ignored_total[5m]))
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -92,7 +92,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: The RAG monitor samples more answers than it can score.
+          summary: The RAG monitor samples more answers of {{ $labels.service }} than it can score.
           description: >-
             {{ $value | humanizePercentage }} of the sample of {{ $labels.service }} was shed in
             the last 30 minutes.
@@ -106,7 +106,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The scorer fails on many answers.
+          summary: The scorer fails on many answers of {{ $labels.service }}.
           description: >-
             {{ $value | humanizePercentage }} of the sample of {{ $labels.service }} ended in an
             error in the last hour.

@@ -17,7 +17,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: A RAG service's quality is under the floor of its tier.
+          summary: The quality of {{ $labels.service }} is under the floor of its tier.
           description: >-
             {{ $labels.signal }} of {{ $labels.service }} averaged {{ $value | printf "%.2f" }}
             over the last day, clearly under its objective.
@@ -45,7 +45,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Over a quarter of a RAG service's claims lack support.
+          summary: Over a quarter of the claims of {{ $labels.service }} lack support.
           description: >-
             Faithfulness of {{ $labels.service }} is {{ $value | printf "%.2f" }}. Under 0.75 is a
             red flag at any baseline.
@@ -61,7 +61,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: An audit found more hallucinations than a RAG service's tier allows.
+          summary: An audit found more hallucinations in {{ $labels.service }} than its tier allows.
           description: >-
             By its latest audit, at least {{ $value | humanizePercentage }} of the answers of
             {{ $labels.service }} have an unsupported claim.
@@ -78,7 +78,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: A RAG service's users are not satisfied.
+          summary: The users of {{ $labels.service }} are not satisfied.
           description: >-
             Satisfaction with {{ $labels.service }} was {{ $value | printf "%.1f" }} out of 5 over
             the last day, clearly under its objective.
@@ -95,7 +95,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: A RAG service is slower than its objective.
+          summary: The service {{ $labels.service }} is slower than its objective.
           description: >-
             {{ $labels.signal }} of {{ $labels.service }} was {{ $value | printf "%.1f" }} s over
             the last 30 minutes.
@@ -113,7 +113,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: Many of a RAG service's requests are failing.
+          summary: Many requests to {{ $labels.service }} are failing.
           description: >-
             {{ $value | humanizePercentage }} of the requests to {{ $labels.service }} failed in
             the last hour, and they are still failing.
@@ -128,7 +128,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: A RAG service is spending its error budget too fast.
+          summary: The service {{ $labels.service }} is spending its error budget too fast.
           description: >-
             {{ $value | humanizePercentage }} of the requests to {{ $labels.service }} failed in
             the last day.

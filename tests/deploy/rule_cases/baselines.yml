@@ -21,7 +21,7 @@ tests:
                 faithfulness of bot has improved for good. Until that is accepted as the new normal,
                 a fall back to the old level raises no alert.
               runbook_url: docs/runbooks.md#ragbaselineoutgrown
-              summary: A RAG service has stayed better than its baseline.
+              summary: The service bot has stayed better than its baseline.
 
   - name: A baseline still learning after three days opens a ticket, across a restart
     interval: 5m
@@ -41,7 +41,7 @@ tests:
                 bot has been without a usable faithfulness baseline for three days. Score more of
                 its answers, or set a baseline from past scores.
               runbook_url: docs/runbooks.md#ragbaselineincomplete
-              summary: A RAG service has no baseline, so its drift cannot be detected.
+              summary: The service bot has no baseline, so its drift cannot be detected.
 
   - name: A provisional baseline is complete enough, and satisfaction may learn for ever
     interval: 5m
@@ -73,7 +73,7 @@ tests:
                 At its present traffic, a fall in the faithfulness of bot would take about 5d 0h 0m
                 0s to detect. Set min_per_hour, or raise sample_rate.
               runbook_url: docs/runbooks.md#ragdetectionslow
-              summary: Too few answers of a RAG service are scored to notice a fall within a day.
+              summary: Too few answers of bot are scored to notice a fall within a day.
 
   - name: Replicas' times to detect are not added up
     interval: 5m

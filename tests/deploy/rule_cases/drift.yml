@@ -52,10 +52,48 @@ tests:
               onset: "2027-01-15T08:00:00Z"
               runbook_url: docs/runbooks.md#ragqualitydrift
               stage: generation
-              summary: A RAG service's answers have got worse.
+              summary: "The answers of bot have got worse. Suspect: prompt=v8."
               suspect: prompt=v8
       - {eval_time: 5m, alertname: RagSignalDrift, exp_alerts: []}
       - {eval_time: 16m, alertname: RagQualityDrift, exp_alerts: []}
+
+  - name: The signals of one page share a summary, which a ticket's suspect stays out of
+    interval: 1m
+    input_series:
+      - series: rag_drift_paging{service="bot", signal="faithfulness"}
+        values: 1x5
+      - series: rag_drift_paging{service="bot", signal="hallucination_rate"}
+        values: 1x5
+      - series: rag_drift_paging{service="bot", signal="refusal_rate"}
+        values: 0x5
+      - series: rag_drift_incident_info{service="bot", signal="faithfulness", cause="segment", stage="unknown", suspect="prompt=v8", url="/7"}
+        values: 1x5
+      - series: rag_drift_incident_info{service="bot", signal="refusal_rate", cause="segment", stage="unknown", suspect="index=2", url="/7"}
+        values: 1x5
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: RagQualityDrift
+        exp_alerts:
+          - exp_labels: {service: bot, severity: critical, signal: faithfulness}
+            exp_annotations:
+              <<: &shared
+                baseline: ""
+                count: ""
+                current: ""
+                onset: ""
+                runbook_url: docs/runbooks.md#ragqualitydrift
+                summary: "The answers of bot have got worse. Suspect: prompt=v8."
+              answers_url: /7
+              description: "faithfulness of bot has drifted. Suspect: prompt=v8. Worst answers: /7"
+              stage: unknown
+              suspect: prompt=v8
+          - exp_labels: {service: bot, severity: critical, signal: hallucination_rate}
+            exp_annotations:
+              <<: *shared
+              answers_url: ""
+              description: hallucination_rate of bot has drifted.
+              stage: ""
+              suspect: ""
 
   - name: A page names no suspect and no stage where none stands out
     interval: 1m
@@ -98,7 +136,7 @@ tests:
               onset: "2027-01-15T08:00:00Z"
               runbook_url: docs/runbooks.md#ragqualitydrift
               stage: unknown
-              summary: A RAG service's answers have got worse.
+              summary: The answers of bot have got worse.
               suspect: ""
 
   - name: A page outlasts a restart of the monitor, but not its removal
@@ -120,7 +158,7 @@ tests:
               onset: ""
               runbook_url: docs/runbooks.md#ragqualitydrift
               stage: ""
-              summary: A RAG service's answers have got worse.
+              summary: The answers of bot have got worse.
               suspect: ""
       - {eval_time: 25m, alertname: RagQualityDrift, exp_alerts: []}
 
@@ -183,6 +221,6 @@ tests:
               onset: "2027-01-15T08:00:00Z"
               runbook_url: docs/runbooks.md#ragsignaldrift
               stage: new_questions
-              summary: A signal of a RAG service has moved away from its baseline.
+              summary: A signal of bot has moved away from its baseline.
               suspect: locale=de
       - {eval_time: 5m, alertname: RagQualityDrift, exp_alerts: []}

@@ -114,7 +114,7 @@ tests:
             exp_annotations:
               description: bot has sent nothing for 50m 0s.
               runbook_url: docs/runbooks.md#ragmonitornoevents
-              summary: The RAG monitor is getting no events.
+              summary: The RAG monitor is getting no events from bot.
 
   - name: A quiet service may pause
     interval: 1m
@@ -153,7 +153,7 @@ tests:
             exp_annotations:
               description: bot has sent nothing for 50m 0s.
               runbook_url: docs/runbooks.md#ragmonitornoevents
-              summary: The RAG monitor is getting no events.
+              summary: The RAG monitor is getting no events from bot.
 
   - name: Events that reach only one replica are enough
     interval: 1m
@@ -211,7 +211,7 @@ tests:
                 None of about 1120 requests to bot was scored. The outcomes in rag_evaluations_total
                 say why.
               runbook_url: docs/runbooks.md#ragmonitornoscores
-              summary: Events arrive, but no answer gets a faithfulness score.
+              summary: Events of bot arrive, but no answer gets a faithfulness score.
 
   - name: One replica may ingest while another scores
     interval: 1m
@@ -305,7 +305,7 @@ tests:
             exp_annotations:
               description: 25% of the sample of bot was shed in the last 30 minutes.
               runbook_url: docs/runbooks.md#ragmonitorshedding
-              summary: The RAG monitor samples more answers than it can score.
+              summary: The RAG monitor samples more answers of bot than it can score.
 
   - name: Scoring errors on a tenth of the sample open a ticket
     interval: 1m
@@ -326,7 +326,7 @@ tests:
             exp_annotations:
               description: 10% of the sample of bot ended in an error in the last hour.
               runbook_url: docs/runbooks.md#ragmonitorscoringerrors
-              summary: The scorer fails on many answers.
+              summary: The scorer fails on many answers of bot.
 
   - name: A little shedding and a few errors are let be
     interval: 1m
@@ -478,3 +478,15 @@ tests:
                 For 15 minutes no drift alert could start or end. Scores wait in the store.
               runbook_url: docs/runbooks.md#ragmonitordriftteststalled
               summary: No replica of the RAG monitor is testing scores for drift.
+
+  - name: Ignored records count towards the pace at which a lag is worked off
+    interval: 1m
+    input_series:
+      - series: rag_kafka_consumer_lag{job="monitor", topic="events", partition="0"}
+        values: 2000x30
+      - series: rag_events_total{job="monitor", service="bot", type="exchange"}
+        values: 0+60x30
+      - series: rag_events_ignored_total{job="monitor", type="HEARTBEAT"}
+        values: 0+6000x30
+    alert_rule_test:
+      - {eval_time: 25m, alertname: RagMonitorConsumerLag, exp_alerts: []}

@@ -52,13 +52,13 @@ tests:
                 answer_relevancy of bot averaged 0.70 over the last day, clearly under its
                 objective.
               runbook_url: docs/runbooks.md#ragqualitybelowfloor
-              summary: A RAG service's quality is under the floor of its tier.
+              summary: The quality of bot is under the floor of its tier.
           - exp_labels: {service: bot, severity: warning, signal: faithfulness}
             exp_annotations:
               description: >-
                 faithfulness of bot averaged 0.80 over the last day, clearly under its objective.
               runbook_url: docs/runbooks.md#ragqualitybelowfloor
-              summary: A RAG service's quality is under the floor of its tier.
+              summary: The quality of bot is under the floor of its tier.
       - {eval_time: 45m, alertname: RagFaithfulnessRedFlag, exp_alerts: []}
 
   - name: Replicas weigh by their counts, so a small bad one breaks no floor
@@ -195,7 +195,7 @@ tests:
               description: >-
                 faithfulness of bot averaged 0.87 over the last day, clearly under its objective.
               runbook_url: docs/runbooks.md#ragqualitybelowfloor
-              summary: A RAG service's quality is under the floor of its tier.
+              summary: The quality of bot is under the floor of its tier.
 
   - name: An override for all services wins over the tier
     interval: 1m
@@ -225,7 +225,7 @@ tests:
               description: >-
                 faithfulness of bot averaged 0.90 over the last day, clearly under its objective.
               runbook_url: docs/runbooks.md#ragqualitybelowfloor
-              summary: A RAG service's quality is under the floor of its tier.
+              summary: The quality of bot is under the floor of its tier.
 
   - name: A service's own override wins over the one for all
     interval: 1m
@@ -278,7 +278,7 @@ tests:
             exp_annotations:
               description: Faithfulness of bot is 0.72. Under 0.75 is a red flag at any baseline.
               runbook_url: docs/runbooks.md#ragfaithfulnessredflag
-              summary: Over a quarter of a RAG service's claims lack support.
+              summary: Over a quarter of the claims of bot lack support.
       - {eval_time: 45m, alertname: RagQualityBelowFloor, exp_alerts: []}
 
   - name: A quiet service raises the red flag over hours
@@ -306,7 +306,7 @@ tests:
             exp_annotations:
               description: Faithfulness of bot is 0.40. Under 0.75 is a red flag at any baseline.
               runbook_url: docs/runbooks.md#ragfaithfulnessredflag
-              summary: Over a quarter of a RAG service's claims lack support.
+              summary: Over a quarter of the claims of bot lack support.
 
   - name: An audited hallucination rate over the ceiling opens a ticket
     interval: 1m
@@ -330,7 +330,7 @@ tests:
               description: >-
                 By its latest audit, at least 8% of the answers of bot have an unsupported claim.
               runbook_url: docs/runbooks.md#raghallucinationratehigh
-              summary: An audit found more hallucinations than a RAG service's tier allows.
+              summary: An audit found more hallucinations in bot than its tier allows.
 
   - name: An audit whose interval reaches under the ceiling opens none
     interval: 1m
@@ -387,7 +387,7 @@ tests:
                 Satisfaction with bot was 3.0 out of 5 over the last day, clearly under its
                 objective.
               runbook_url: docs/runbooks.md#ragsatisfactionlow
-              summary: A RAG service's users are not satisfied.
+              summary: The users of bot are not satisfied.
 
   - name: Satisfied users open none
     interval: 1m
@@ -454,7 +454,7 @@ tests:
             exp_annotations:
               description: latency_p95 of bot was 4.0 s over the last 30 minutes.
               runbook_url: docs/runbooks.md#raglatencyhigh
-              summary: A RAG service is slower than its objective.
+              summary: The service bot is slower than its objective.
 
   - name: A slow service breaks all three objectives
     interval: 1m
@@ -489,17 +489,17 @@ tests:
             exp_annotations:
               description: latency_p50 of bot was 7.5 s over the last 30 minutes.
               runbook_url: docs/runbooks.md#raglatencyhigh
-              summary: A RAG service is slower than its objective.
+              summary: The service bot is slower than its objective.
           - exp_labels: {service: bot, severity: warning, signal: latency_p95}
             exp_annotations:
               description: latency_p95 of bot was 9.8 s over the last 30 minutes.
               runbook_url: docs/runbooks.md#raglatencyhigh
-              summary: A RAG service is slower than its objective.
+              summary: The service bot is slower than its objective.
           - exp_labels: {service: bot, severity: warning, signal: latency_p99}
             exp_annotations:
               description: latency_p99 of bot was 9.9 s over the last 30 minutes.
               runbook_url: docs/runbooks.md#raglatencyhigh
-              summary: A RAG service is slower than its objective.
+              summary: The service bot is slower than its objective.
 
   - name: Latency just inside every objective is let be
     interval: 1m
@@ -607,7 +607,7 @@ tests:
               description: >-
                 30% of the requests to bot failed in the last hour, and they are still failing.
               runbook_url: docs/runbooks.md#ragerrorssurging
-              summary: Many of a RAG service's requests are failing.
+              summary: Many requests to bot are failing.
       - {eval_time: 27m, alertname: RagErrorsSurging, exp_alerts: []}
 
   - name: A few failures of a quiet service do not page
@@ -651,7 +651,7 @@ tests:
               description: >-
                 100% of the requests to bot failed in the last hour, and they are still failing.
               runbook_url: docs/runbooks.md#ragerrorssurging
-              summary: Many of a RAG service's requests are failing.
+              summary: Many requests to bot are failing.
 
   - name: A steady 5% of errors is a ticket and no page
     interval: 1m
@@ -674,7 +674,7 @@ tests:
             exp_annotations:
               description: 5% of the requests to bot failed in the last day.
               runbook_url: docs/runbooks.md#ragerrorselevated
-              summary: A RAG service is spending its error budget too fast.
+              summary: The service bot is spending its error budget too fast.
       - {eval_time: 45m, alertname: RagErrorsSurging, exp_alerts: []}
 
   - name: Errors within the objective are let be
