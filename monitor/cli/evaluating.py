@@ -2,14 +2,14 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from monitor.cli.progress import progress_bar
 from monitor.errors import UserError
 from monitor.evaluation.cache import ScoreCache
-from monitor.evaluation.catalog import Metric
+from monitor.evaluation.catalog import Metric, select
 from monitor.evaluation.examiner import Examiner
 from monitor.evaluation.golden import GoldenRow, read_golden
 from monitor.evaluation.report import Report, evaluate, every_metric
@@ -26,8 +26,9 @@ def evaluate_file(
     settings: Settings,
     wanted: list[Metric],
     target: str | None = None,
+    named: Sequence[str] = (),
 ) -> Report:
-    """With no metric named, by all of them."""
+    """With no metric wanted, by all of them. `named` is what `--metrics` said."""
     source = "standard input" if str(path) == "-" else str(path)
     rows = read_golden(source, read_rows(path, options), settings.rating_scale == "stars")
     if target is not None:
@@ -43,8 +44,9 @@ def evaluate_file(
 
     cache = ScoreCache(settings.score_cache, settings.score_cache_size)
     examiner = Examiner(load, cache, with_similarity)
+    names = {metric.name for metric in select(named)}
     with _progress("Evaluating", len(rows)) as advance:
-        report = evaluate(source, rows, wanted, settings, examiner, advance)
+        report = evaluate(source, rows, wanted, settings, examiner, advance, names)
     if examiner.reused:
         total = examiner.reused + examiner.computed
         print(f"Reused {examiner.reused:,} of {total:,} scores from the cache.", file=sys.stderr)

@@ -4,7 +4,7 @@ One fault shows in many metrics, so the cause is looked for along the way of a r
 that never arrived explains a bad answer, and a bad answer matters more than a poor order.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from monitor.evaluation import wording
 from monitor.evaluation.catalog import GATED_CUTOFF, Metric, metric_named
@@ -41,11 +41,38 @@ WRONG_FORMAT = Failure("wrong_format", "generation", "wrong format", "format ins
 SLOW = Failure("slow_under_load", "system", "slow under load", "capacity, warm index")
 
 _SHORT_ANSWER_TOKENS = 4  # A longer reference is prose, which nobody expects word for word.
+# These count plain faults, so anything short of their best value is a miss without a threshold.
+_FAULTLESS = {
+    "completeness": 1,
+    "answer_accuracy": 1,
+    "contradiction_rate": 0,
+    "abstention_rate": 1,
+}
 
 
 def diagnose(result: RowResult, thresholds: Mapping[str, float], level: int) -> Failure | None:
     """None for a row with nothing wrong, and for one that could not be evaluated."""
     return None if result.error else _Signs(result, thresholds, level).failure()
+
+
+def failure_on(
+    selected: Iterable[Metric], result: RowResult, thresholds: Mapping[str, float], level: int
+) -> Failure | None:
+    """Other metrics' values help to explain a miss, but never make a row fail."""
+    limits = {**_FAULTLESS, **thresholds}
+    missed = [
+        metric
+        for metric in selected
+        if metric.name in result.values
+        and metric.name in limits
+        and metric.is_worse(result.values[metric.name], limits[metric.name])
+    ]
+    if result.error or not missed:
+        return None
+    if result.cause and any(as_cause_of(metric, result.cause) == result.cause for metric in missed):
+        return result.cause
+    cause = diagnose(result, {metric.name: limits[metric.name] for metric in missed}, level)
+    return next(filter(None, (as_cause_of(metric, cause) for metric in missed)), None)
 
 
 def as_cause_of(metric: Metric, failure: Failure | None) -> Failure | None:
@@ -167,6 +194,8 @@ class _Signs:
         values, reference = self._values, self._row.reference or ""
         is_short = len(wording.squad_tokens(reference)) <= _SHORT_ANSWER_TOKENS
         if values.get("exact_match") != 0 or not (is_short or "exact_match" in self._thresholds):
+            return False
+        if not self._misses("exact_match", "token_f1", "answer_correctness"):
             return False
         is_close = values["token_f1"] >= 0.75 or values.get("answer_correctness", 0) >= 0.75
         return is_close or wording.mentions(self._row.content.answer or "", reference)

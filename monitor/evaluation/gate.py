@@ -25,10 +25,13 @@ _GUARD = "unanswered_rate"
 
 @dataclass
 class Finding:
-    """A metric that is past its threshold, has regressed, or had values before and has none now."""
+    """A metric that is past its threshold, has regressed, or had values before and has none now.
+
+    An `unconfirmed` one fell by the margin, but by no more than chance explains. It never blocks.
+    """
 
     metric: Metric
-    kind: Literal["threshold", "regression", "lost"]
+    kind: Literal["threshold", "regression", "lost", "unconfirmed"]
     rows: list[RowResult]  # Behind it, the worst first.
     waiver: Waiver | None = None
 
@@ -48,6 +51,8 @@ class Decision:
     paired_rows: int = 0
     changes: dict[str, Change] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    falls: list[Finding] = field(default_factory=list)  # Unconfirmed, of metrics with no finding.
+    unjudged: list[str] = field(default_factory=list)  # Metrics that were asked for in vain.
     doubts: list[str] = field(default_factory=list)  # Why a pass could not be trusted.
     notes: list[str] = field(default_factory=list)
 
@@ -111,6 +116,8 @@ def decide(report: Report, earlier: Run | None, waivers: Sequence[Waiver], today
         _compare(decision, earlier)
     judged = {name for name, summary in report.metrics.items() if summary.status}
     judged |= decision.changes.keys()
+    found = {finding.metric.name for finding in decision.findings}
+    decision.unjudged = [name for name in report.asked_for if name not in judged | found]
     if any(metric.answered_only for metric in report.wanted):
         judged.discard(_GUARD)
     if not (judged or decision.findings or decision.doubts):
@@ -133,7 +140,7 @@ def _commonest_failure(findings: Iterable[Finding]) -> Failure | None:
         (id(result), failure)
         for one in findings
         for result in one.rows
-        if (failure := as_cause_of(one.metric, result.failure))
+        if (failure := as_cause_of(one.metric, result.cause))
     )
     failures = Counter(failure for _, failure in by_row)
     stages = Counter(failure.stage for failure in failures.elements())
@@ -171,10 +178,13 @@ def _compare(decision: Decision, earlier: Run) -> None:
     decision.against, decision.paired_rows = earlier.source, len(pairs)
     decision.changes = find_changes(comparable, pairs, report.settings.regression_margin)
     decision.notes += pairing.notes
+    failed = {finding.metric for finding in decision.findings}
     for change in decision.changes.values():
+        behind = [rows[index] for index in change.worse]
         if change.is_regression:
-            behind = [rows[index] for index in change.worse]
             decision.findings.append(Finding(change.metric, "regression", behind))
+        elif change.is_large and change.metric not in failed:
+            decision.falls.append(Finding(change.metric, "unconfirmed", behind))
     for metric in report.wanted:
         had = [row for row, (old, _) in zip(rows, pairs, strict=True) if metric.name in old]
         had = [row for row in had if not row.error]

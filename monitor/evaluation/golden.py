@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 import unicodedata
 from collections import Counter
@@ -19,6 +20,7 @@ from monitor.events.schema import DEFAULT_SERVICE, Content
 
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _HALVES = {"request": "response", "response": "request"}
+_MADE_UP_ID = re.compile(r"q-[0-9a-f]{8}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,11 @@ class GoldenRow:
     latency_ms: Mapping[str, float] = field(default_factory=dict)
     thumbs_up: bool | None = None
     error: str | None = None  # Why the request failed. It holds no user text.
+    place: str | None = None  # In its file, like "line 7".
+
+    @property
+    def name(self) -> str:
+        return row_name(self.id, self.place)
 
     @property
     def digest(self) -> str:
@@ -53,6 +60,11 @@ class GoldenRow:
             self.required_points,
             self.unanswerable,
         )
+
+
+def row_name(row_id: str, place: str | None) -> str:
+    """An id that was made up cannot be searched for in the file, so its place goes with it."""
+    return f"{row_id} ({place})" if place and _MADE_UP_ID.fullmatch(row_id) else row_id
 
 
 def read_golden(name: str, rows: Iterable[Row], numbers_are_stars: bool = False) -> list[GoldenRow]:
@@ -75,8 +87,8 @@ def read_golden(name: str, rows: Iterable[Row], numbers_are_stars: bool = False)
             else:
                 halves[*key, kind] = data
                 records.append((row, data))
-        for row, data in records:  # noqa: B007 (an error names the row)
-            golden.append(_read_row(data, numbers_are_stars))
+        for row, data in records:
+            golden.append(_read_row(data, row.place, numbers_are_stars))
     except BadEventError as error:
         raise UserError(f"{name}, {row.place}: {error}") from None
     if not golden:
@@ -88,8 +100,14 @@ def read_golden(name: str, rows: Iterable[Row], numbers_are_stars: bool = False)
 
 
 def repeated_ids(rows: Iterable[GoldenRow]) -> list[str]:
-    counts = Counter((row.service, row.id) for row in rows)
-    return [name for (_, name), count in counts.items() if count > 1]
+    """Each by the name of the row that first repeats it."""
+    counts: Counter[tuple[str, str]] = Counter()
+    names = []
+    for row in rows:
+        counts[row.service, row.id] += 1
+        if counts[row.service, row.id] == 2:
+            names.append(row.name)
+    return names
 
 
 def with_result(row: GoldenRow, data: Mapping[str, Any]) -> GoldenRow:
@@ -124,7 +142,7 @@ def _with_one_spelling(rows: Iterable[GoldenRow]) -> Iterator[GoldenRow]:
         yield row
 
 
-def _read_row(data: Mapping[str, Any], numbers_are_stars: bool) -> GoldenRow:
+def _read_row(data: Mapping[str, Any], place: str, numbers_are_stars: bool) -> GoldenRow:
     get, content = data.get, read_content(data)
     has_vote = any(not fields.is_missing(get(name)) for name in ("rating", "stars"))
     passages = read_contexts(get("reference_contexts"), "reference_contexts")
@@ -141,6 +159,7 @@ def _read_row(data: Mapping[str, Any], numbers_are_stars: bool) -> GoldenRow:
         category=fields.read_id(get("category"), "category"),
         unanswerable=_read_flag(data, "unanswerable") or _read_flag(data, "answerable") is False,
         thumbs_up=_read_vote(data, numbers_are_stars) if has_vote else None,
+        place=place,
     )
     return with_result(row, data)
 

@@ -32,6 +32,9 @@ class ErrorRates(Protocol):
     @property
     def negatives(self) -> int: ...
 
+    @property
+    def source(self) -> str: ...
+
 
 def wilson(share: float, count: float) -> Estimate:
     weight = Z**2 / count

@@ -13,6 +13,8 @@ Array = NDArray[np.float64]
 
 # Under 5%, so that the promise holds with room for the error of a finite number of draws.
 SIGNIFICANCE = 0.04
+# With fewer changed rows, even all of them getting worse is likelier than that.
+FEWEST_TO_CONFIRM = math.ceil(-math.log2(SIGNIFICANCE))
 _DRAWS = 4_999
 _RESAMPLES = 1_000
 _CELLS_AT_ONCE = 2_000_000

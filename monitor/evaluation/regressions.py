@@ -24,12 +24,16 @@ class Change:
     before: float
     after: float
     p_value: float  # Adjusted for all the metrics that were tested.
-    is_regression: bool
+    is_large: bool  # Worse by the margin or more.
     worse: list[int]  # The pairs that got worse, the largest loss first.
 
     @property
     def n(self) -> int:
         return len(self.sides[0])
+
+    @property
+    def is_regression(self) -> bool:
+        return self.is_large and self.p_value <= SIGNIFICANCE
 
     @cached_property
     def difference(self) -> Estimate:
@@ -68,7 +72,7 @@ def find_changes(
             old,
             new,
             chance,
-            is_large and chance <= SIGNIFICANCE,
+            is_large,
             [index for index in np.argsort(-loss, kind="stable").tolist() if loss[index] > 0],
         )
     return changes

@@ -1,14 +1,14 @@
 """Evaluating a golden set, and the report that results."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from monitor.evaluation import catalog, probes
 from monitor.evaluation.catalog import FEWEST_VOTES, Metric
 from monitor.evaluation.examiner import Examiner
-from monitor.evaluation.failures import diagnose
+from monitor.evaluation.failures import diagnose, failure_on
 from monitor.evaluation.golden import GoldenRow, repeated_ids
 from monitor.evaluation.intervals import ErrorRates
 from monitor.evaluation.measures import Scope, measure
@@ -30,6 +30,7 @@ class Report:
     from_scorer: set[str] = field(default_factory=set)  # The metrics that depend on it.
     error_rates: ErrorRates | None = None
     notes: list[str] = field(default_factory=list)
+    named: Collection[str] = ()  # The metrics that were asked for by name.
 
     @cached_property
     def thresholds(self) -> dict[str, float]:
@@ -43,6 +44,13 @@ class Report:
     def left_out(self) -> dict[str, str]:
         """The reason for each wanted metric that has no value."""
         return {m.name: self._why_left_out(m) for m in self.wanted if m.name not in self.metrics}
+
+    @cached_property
+    def asked_for(self) -> list[str]:
+        """The wanted metrics that the user named, or gave a threshold."""
+        limits = self.settings.thresholds
+        names = (metric.name for metric in self.wanted)
+        return [name for name in names if name in self.named or limits.get(name) is not None]
 
     @cached_property
     def categories(self) -> dict[str, "Segment"]:
@@ -119,8 +127,9 @@ def evaluate(
     settings: EvaluationSettings,
     examiner: Examiner,
     on_progress: Callable[[int], None] = lambda count: None,
+    named: Collection[str] = (),
 ) -> Report:
-    report = Report(source, settings, wanted, [])
+    report = Report(source, settings, wanted, [], named=named)
     names, level = {metric.name for metric in wanted}, settings.relevance_level
     has_answers = any(row.content.answer is not None for row in rows)
     scope = Scope(names, level, has_answers, any(row.has_contexts for row in rows))
@@ -131,7 +140,8 @@ def evaluate(
         for row, plan in zip(batch, plans, strict=True):
             findings = {purpose: [scores[p] for p in group] for purpose, group in plan.items()}
             result = measure(row, findings, scope)
-            result.failure = diagnose(result, report.thresholds, level)
+            result.cause = diagnose(result, report.thresholds, level)
+            result.failure = failure_on(wanted, result, report.thresholds, level)
             result.values = {
                 m.name: result.values[m.name] for m in wanted if m.name in result.values
             }
@@ -157,11 +167,11 @@ def listed(names: Iterable[str], most: int = 5) -> str:
 def _notes(report: Report) -> Iterable[str]:
     rows = [result.row for result in report.rows]
     for cause, times in Counter(result.error for result in report.errors).most_common(5):
-        ids = listed((result.row.id for result in report.errors if result.error == cause), 3)
+        ids = listed((result.row.name for result in report.errors if result.error == cause), 3)
         yield f"{count(times, 'row')} could not be evaluated ({ids}): {cause}."
     if repeated := repeated_ids(rows):
         yield f"Several rows share an id ({listed(repeated)}). Each counts, and they pair in order."
-    unranked = [r.id for r in rows if r.relevant_ids and r.retrieved_ids is None and not r.error]
+    unranked = [r.name for r in rows if r.relevant_ids and r.retrieved_ids is None and not r.error]
     if unranked and any(row.retrieved_ids for row in rows):
         yield (
             f"Ranking leaves out {count(len(unranked), 'row')} with no retrieved ids "
@@ -171,10 +181,13 @@ def _notes(report: Report) -> Iterable[str]:
     if votes and votes.n < FEWEST_VOTES:
         yield f"satisfaction is not judged under {FEWEST_VOTES} votes."
     flagged, rates = report.metrics.get("hallucination_rate"), report.error_rates
-    if flagged and rates and flagged.status == "fail":
+    if flagged and rates:
         yield (
-            f"The correction expects the scorer to flag {rates.false_positive_rate:.0%} of "
-            "faithful answers. If it flags more of yours, run `rag-monitor calibrate`."
+            f"The corrected hallucination_rate assumes that the scorer flags "
+            f"{rates.true_positive_rate:.0%} of hallucinated answers and "
+            f"{rates.false_positive_rate:.0%} of faithful ones (source: {rates.source}). On other "
+            "kinds of answer, such as much shorter ones, the flagged rate can be nearer the truth. "
+            "`rag-monitor calibrate` replaces these rates with ones measured on your labels."
         )
     if flagged and not rates:
         yield (

@@ -23,7 +23,8 @@ class RowResult:
     )  # A metric that does not apply is absent.
     outcome: Outcome | None = None  # None where no wanted metric needed the answer scored.
     error: str | None = None
-    failure: Failure | None = None
+    cause: Failure | None = None  # From every sign. It can explain a fall within the thresholds.
+    failure: Failure | None = None  # Only where the row misses a selected metric.
     claims: tuple[Claim, ...] = ()  # The answer's, against the contexts.
     claims_by_reference: tuple[Claim, ...] = ()  # The answer's, against the reference.
     reference_claims: tuple[Claim, ...] = ()  # The reference's, against the contexts.

@@ -10,11 +10,18 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from monitor.errors import UserError
+from monitor.evaluation.golden import row_name
 from monitor.evaluation.report import Report, count, listed
 from monitor.events.parsing import parse_json
 from monitor.events.rejects import BadEventError
 
 _REPORT_FIELD = re.compile(rb'"digest": "[0-9a-f]{16}",\s+"category"|"lower_is_better": ')
+# The start of a report as HTML, as JUnit XML, and as a table or Markdown.
+_FOR_READING = re.compile(
+    rb'\A\s*<!doctype html|<testsuite name="rag-monitor"'
+    rb"|: [\d,]+ rows?, tier (internal|customer-facing|high-stakes)(, scorer \S+)?\r?$",
+    re.IGNORECASE | re.MULTILINE,
+)
 _BYTE_ORDER_MARKS_16 = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -25,6 +32,7 @@ class RunRow(BaseModel):
     service: str
     digest: str
     metrics: dict[str, float]
+    place: str | None = None
 
 
 class Run(BaseModel):
@@ -37,7 +45,13 @@ class Run(BaseModel):
     @classmethod
     def of(cls, report: Report) -> "Run":
         rows = [
-            RunRow(id=r.row.id, service=r.row.service, digest=r.row.digest, metrics=r.values)
+            RunRow(
+                id=r.row.id,
+                service=r.row.service,
+                digest=r.row.digest,
+                metrics=r.values,
+                place=r.row.place,
+            )
             for r in report.rows
         ]
         return cls(
@@ -59,6 +73,11 @@ def read_report(path: Path) -> Run | None:
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}") from None
     except (BadEventError, UnicodeError):
+        if _FOR_READING.search(payload[:4096]):
+            raise UserError(
+                f"{path} is a report for reading, and comparing needs the JSON one. Write it with "
+                f"`rag-monitor eval FILE -o {path.with_suffix('.json')}`."
+            ) from None
         if _REPORT_FIELD.search(payload):
             raise UserError(
                 f"{path} is a report that was cut short, or one by row. Use the whole output of "
@@ -96,12 +115,18 @@ def pair(runs: Sequence[Run]) -> Pairing:
         names = " and ".join(run.source for run in runs)
         raise UserError(f"{names} have no row in common: {cause}. Use one golden set for all.")
     notes = []
-    unpaired = [[key[1] for key in keys if not all(key in k for k in keyed)] for keys in keyed]
-    for run, ids in zip(runs, unpaired, strict=True):
-        if alone := [name for name in ids if name not in everywhere]:
+    unpaired = [
+        [run.rows[index] for key, index in keys.items() if not all(key in k for k in keyed)]
+        for run, keys in zip(runs, keyed, strict=True)
+    ]
+    for run, own in zip(runs, unpaired, strict=True):
+        if alone := [row_name(row.id, row.place) for row in own if row.id not in everywhere]:
             rows = count(len(alone), "row")
             notes.append(f"Not compared: {rows} of {run.source} with no partner ({listed(alone)}).")
-    if changed := sorted({name for ids in unpaired for name in ids} & everywhere):
+    places = {
+        row.id: row.place for own in unpaired for row in own
+    }  # The last run's, if it has one.
+    if changed := [row_name(one, places[one]) for one in sorted(places.keys() & everywhere)]:
         notes.append(
             f"Not compared: {count(len(changed), 'row')} whose question, reference or labels "
             f"changed ({listed(changed)})."

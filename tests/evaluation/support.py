@@ -29,6 +29,7 @@ def error_rates(true_positive_rate=0.77, false_positive_rate=0.16):
         false_positive_rate=false_positive_rate,
         positives=200,
         negatives=400,
+        source="made-up answers",
     )
 
 

@@ -1,6 +1,7 @@
 """The gate against an earlier report, and `compare`."""
 
 import json
+import re
 
 import pytest
 
@@ -133,3 +134,42 @@ def test_compare_puts_the_lowest_first_where_lower_is_better(cli, form):
 
 def test_compare_needs_two_files(cli):
     assert cli("compare", PERFECT).status == 2
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "html"])
+def test_a_fall_too_small_to_confirm_passes_with_a_warning_that_names_its_rows(cli, form):
+    flags = ["--against", cli.report(golden(30)), "--metrics", "faithfulness", "--format", form]
+    result = cli("gate", golden(30, 4, answer=INVENTED), *flags)
+    assert result.status == 0
+    for words in ("Passed, with a warning.", "4 rows got worse, too few to confirm"):
+        assert words in result.out
+    assert "Rows: q0, q1, q2, q3" in result.out and "from 1.000 to 0.867" in result.out
+
+
+def test_an_unconfirmed_fall_reaches_programs_too(cli):
+    before, after = ranked([1] * 95 + [0] * 5), ranked([0] * 7 + [1] * 93)
+    [warning] = against(cli, before, after, "--metrics", "mrr").json["warnings"]
+    assert warning["message"] == "7 rows got worse, which chance could explain (mrr)."
+    assert warning["rows"] == [f"q{index}" for index in range(7)]
+    junit = against(cli, before, after, "--metrics", "mrr", "--format", "junit")
+    assert junit.status == 0 and "warn: Unconfirmed: mrr went from 0.950 to 0.930" in junit.out
+
+
+@pytest.mark.parametrize("before", [PERFECT, ranked([0] * 3 + [1] * 97)])
+def test_a_release_that_is_no_worse_has_no_warning(cli, before):
+    assert against(cli, before, PERFECT).json["warnings"] == []
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "html"])
+def test_a_failure_within_the_threshold_is_shown_to_be_a_regression(cli, form):
+    flags = ["--metrics", "ndcg@8", "--format", form]
+    result = against(cli, PERFECT, ranked([0] * 8 + [1] * 92), *flags)
+    assert re.search(r"\bfail\b.*\bregression\b", result.out)
+
+
+@pytest.mark.parametrize("ending", ["html", "md", "xml", "txt"])
+def test_a_report_for_reading_is_answered_with_a_request_for_json(cli, ending):
+    report = cli.folder / f"good.{ending}"
+    cli("eval", golden(5), "--output", report)
+    for result in (cli.gate(golden(5), "--against", report), cli("compare", report, golden(5))):
+        assert result.status == 2 and "needs the JSON one" in result.err

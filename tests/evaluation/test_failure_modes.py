@@ -57,3 +57,29 @@ def test_a_row_gets_the_failure_mode_that_its_signs_point_to(cli, mode, changes)
 def test_a_failure_comes_with_its_stage_and_usual_fix(cli):
     [mode] = cli.eval([good(0, answer=INVENTED), good(1)]).json["failure_modes"]
     assert (mode["stage"], mode["fix"], mode["n"]) == ("generation", "grounding rules", 1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "metrics", "mode"),
+    [
+        ({"query": "Which courier brings parcels?"}, "hit_rate@8,faithfulness", None),
+        ({"latency_ms": 3500}, "faithfulness", None),
+        ({"contexts": [OTHER, RIGHT]}, "hit_rate@8", None),
+        ({"answer": INVENTED}, "hit_rate@8,answer_relevancy", None),
+        ({"reference": "Refunds take 1 day"}, "exact_match,token_f1", None),
+        ({"answer": INVENTED, "latency_ms": 3500}, "latency_p95,context_usage", "slow_under_load"),
+        ({"answer": INVENTED, "contexts": [OTHER, RIGHT]}, "ndcg@8,context_usage", "wrong_facts"),
+        ({"answer": INVENTED, "contexts": [OTHER]}, "faithfulness", "missed_top_k"),
+    ],
+)
+def test_a_row_fails_only_on_a_selected_metric(cli, changes, metrics, mode):
+    failure = cli.eval([good(0, **changes)], "--metrics", metrics).json["rows"][0]["failure"]
+    assert (failure and failure["mode"]) == mode
+
+
+@pytest.mark.parametrize(("limit", "mode"), [("off", None), ("0.9", "wrong_format")])
+def test_a_right_answer_in_other_words_fails_only_if_the_words_are_gated(cli, limit, mode):
+    row = good(0, answer="Refunds take 1 days", reference="take 1 days")
+    flags = ["--metrics", "exact_match,token_f1", "--threshold", f"exact_match={limit}"]
+    failure = cli.eval([row], *flags).json["rows"][0]["failure"]
+    assert (failure and failure["mode"]) == mode

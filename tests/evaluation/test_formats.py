@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from monitor.evaluation.output.markdown import escape
-from tests.evaluation.support import INVENTED, golden, good, ranked
+from tests.evaluation.support import INVENTED, error_rates, golden, good, ranked
 
 ODD = "<img src=x>|[b]x[/b] ![a](//b) **c** `d\x1b[31m\x07\x0b\ufffe\u202e]]>&amp;"
 
@@ -78,7 +78,7 @@ def test_html_is_self_contained_and_shows_each_claim_with_its_evidence(cli, odd_
 def test_junit_has_a_case_for_each_metric(cli, odd_rows, command):
     flags = ["--format", "junit", "--metrics", "answer_correctness,hit_rate@8,satisfaction"]
     suite = ElementTree.fromstring(cli(command, odd_rows, *flags).out).find("testsuite")
-    cases = {case.get("name"): [child.tag for child in case] for case in suite}
+    cases = {case.get("name"): [child.tag for child in case] for case in suite.iter("testcase")}
     assert cases["hit_rate@8"] == ["system-out"] and cases["satisfaction"] == ["skipped"]
     assert [suite.get(name) for name in ("tests", "skipped", "errors")] == ["4", "1", "0"]
 
@@ -110,3 +110,28 @@ def test_a_spreadsheet_gives_the_same_result_as_json_lines(cli):
         b"\xef\xbb\xbfID;Retrieved IDs;Relevant IDs\r\nq0;['a'];['a']\r\nq1;['b'];['a']\r\n"
     )
     assert cli.eval(sheet).json["metrics"] == cli.eval(ranked([1, 0])).json["metrics"]
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "html", "junit"])
+def test_the_flagged_rate_is_beside_the_corrected_one(cli, form):
+    cli.scorer.error_rates = error_rates(0.77, 0.16)
+    rows = golden(50, 10, answer=INVENTED)
+    out = cli("eval", rows, "--metrics", "hallucination_rate", "--format", form).out
+    assert 0 < out.count("6.6%") <= out.count("20.0%")
+    assert "source: made-up answers" in out and "rag-monitor calibrate" in out
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "html", "junit"])
+def test_a_row_without_an_id_is_named_with_its_line(cli, form):
+    rows = [good(0), good(1, id=None, answer=INVENTED)]
+    assert re.search(r"q-[0-9a-f]{8} \(line 2\)", cli("gate", rows, "--format", form).out)
+    assert [row["place"] for row in cli.eval(rows).json["rows"]] == ["line 1", "line 2"]
+
+
+@pytest.mark.parametrize("form", ["html", "markdown"])
+def test_backticks_in_messages_become_code(cli, form):
+    cli.scorer.error_rates = error_rates()
+    source = cli("gate", golden(10, 5, error="timeout"), "--format", form).out
+    page = source if form == "html" else MarkdownIt("commonmark").render(source)
+    assert "`" not in page
+    assert "<code>rag-monitor calibrate</code>" in page and "<code>max_error_rate</code>" in page

@@ -154,3 +154,24 @@ def test_a_waiver_covers_its_own_metric_only_and_is_kept_in_the_report(cli):
     result = cli.gate(ranked([1, 0]), "--metrics", "hit_rate@8,ndcg@8", "--waivers", waivers)
     waived, blocking = result.json["gate"]["findings"]
     assert (result.status, waived["waiver"]["reason"], blocking["waiver"]) == (1, "Known", None)
+
+
+@pytest.mark.parametrize(
+    ("flags", "name", "why"),
+    [
+        (["--metrics", "faithfulness,hit_rate@8"], "hit_rate@8", "needs `relevant_ids`"),
+        (["--threshold", "mrr=0.5"], "mrr", "needs `relevant_ids`"),
+        (["--metrics", "faithfulness,token_f1"], "token_f1", "has no threshold"),
+    ],
+)
+def test_a_pass_warns_of_a_metric_that_was_asked_for_and_not_gated(cli, flags, name, why):
+    result = cli("gate", golden(50, 50, relevant_ids=None), *flags)
+    verdict = f"Passed, with a warning. Asked for, but not gated: {name}."
+    assert result.status == 0 and result.out.splitlines()[-1].startswith(verdict)
+    assert f"{name}: {why}" in result.out
+
+
+def test_eval_warns_of_a_metric_that_was_asked_for_and_not_measured(cli):
+    rows = golden(5, 5, relevant_ids=None)
+    assert "not measured: mrr." in cli.eval(rows, "--metrics", "faithfulness,mrr").err
+    assert cli.eval(rows).json["warnings"] == cli.gate(rows).json["warnings"] == []

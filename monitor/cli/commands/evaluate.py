@@ -84,7 +84,8 @@ def evaluate(
     )
     options = read_options(settings, dialect, fields, encoding, sheet)
     check_outputs(outputs or [], [file])
-    report = evaluate_file(file, options, settings, select(split_names(metrics)), target)
+    names = split_names(metrics)
+    report = evaluate_file(file, options, settings, select(names), target, names)
     if not (metrics or report.errors or report.metrics.keys() - {"error_rate"}):
         raise UserError(
             f"No metric applies to {report.source}. Rows need an `answer`, or `retrieved_ids` "

@@ -89,7 +89,7 @@ def gate(
     wanted = gated_metrics(split_names(metrics), settings)
     recorded = read_waivers(waivers) if waivers else []
     earlier = read_run(against, options, settings, wanted) if against else None
-    report = evaluate_file(file, options, settings, wanted, target)
+    report = evaluate_file(file, options, settings, wanted, target, split_names(metrics))
     decision = decide(report, earlier, recorded, datetime.now(UTC).date())
     write_report(report, decision, to_stdout, outputs or [])
     raise typer.Exit(_EXIT_STATUS[decision.verdict])

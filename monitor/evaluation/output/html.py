@@ -1,5 +1,6 @@
 """One HTML file that needs nothing else: no script, font or image is fetched."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,10 +8,10 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from monitor.evaluation.gate import Decision
-from monitor.evaluation.output import outline, phrases
+from monitor.evaluation.output import outline, phrases, verdicts
 from monitor.evaluation.report import Report, count
 from monitor.evaluation.results import RowResult
 from monitor.evaluation.summary import Summary
@@ -41,6 +42,7 @@ def render(report: Report, decision: Decision | None) -> str:
         lstrip_blocks=True,
         finalize=_without_controls,
     )
+    environment.filters["with_code"] = _with_code
     rows = sorted(report.rows, key=lambda result: (not result.failure, not result.error))
     shown = rows[:_MOST_ROWS]
     splits = {"category": report.categories} if report.categories else {}
@@ -50,6 +52,7 @@ def render(report: Report, decision: Decision | None) -> str:
         report=report,
         decision=decision,
         conclusion=outline.conclusion(report, decision),
+        cautions=verdicts.cautions(report, decision),
         plots={name: _plot(summary, report.rows) for name, summary in report.metrics.items()},
         splits=splits,
         split_metrics=judged or list(report.metrics),
@@ -67,6 +70,12 @@ def render(report: Report, decision: Decision | None) -> str:
 def _without_controls(value: Any) -> Any:
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
     return phrases.printable(value) if is_plain else value
+
+
+def _with_code(message: str) -> Markup:
+    """Messages mark names and commands with backticks, as a terminal shows them."""
+    escaped = str(escape(phrases.printable(message)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped))
 
 
 def _plot(summary: Summary, rows: Sequence[RowResult]) -> Plot:
@@ -93,5 +102,5 @@ def _marked(text: str, claims: Sequence[Claim]) -> Iterator[tuple[str, Verdict |
     """The text in pieces. Where claims overlap, an unsupported one decides."""
     edges = sorted({0, len(text), *(edge for claim in claims for edge in (claim.start, claim.end))})
     for start, end in pairwise(edges):
-        verdicts = [claim.verdict for claim in claims if claim.start <= start < claim.end]
-        yield text[start:end], min(verdicts, key=lambda v: v == Verdict.SUPPORTED, default=None)
+        found = [claim.verdict for claim in claims if claim.start <= start < claim.end]
+        yield text[start:end], min(found, key=lambda v: v == Verdict.SUPPORTED, default=None)

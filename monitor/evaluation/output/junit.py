@@ -24,13 +24,16 @@ def render(report: Report, decision: Decision | None) -> str:
             for line in (phrases.finding(decision, one), phrases.cause(one), *phrases.behind([one]))
         ]
         summary = report.metrics.get(metric.name)
+        for fall in (one for one in decision.falls if one.metric == metric):
+            said = f"Unconfirmed: {phrases.finding(decision, fall)}"
+            lines += map(one_line, (said, *phrases.behind([fall])))
         if findings and not findings[0].waiver:
             failure = SubElement(case, "failure", message=lines[0], type=findings[0].kind)
             rows = findings[0].rows[:_MOST_ROWS]
-            lines += [one_line(f"{r.row.id}: {phrases.evidence(r)}", 200) for r in rows]
+            lines += [one_line(f"{r.row.name}: {phrases.evidence(r)}", 200) for r in rows]
             failure.text = "\n".join(lines)
         elif summary or findings:
-            status = "warn" if findings or not summary else summary.status
+            status = "warn" if lines or not summary else summary.status
             lines = lines or [one_line(phrases.measured(summary))] if summary else lines
             SubElement(case, "system-out").text = f"{status}: " * bool(status) + "\n".join(lines)
         else:
@@ -38,6 +41,8 @@ def render(report: Report, decision: Decision | None) -> str:
     case = SubElement(suite, "testcase", classname="rag-monitor", name="conclusive")
     if doubts := decision.doubts or (report.notes if report.has_too_many_errors else []):
         SubElement(case, "error", message=one_line(" ".join(doubts)), type="inconclusive")
+    if notes := [*report.notes, *decision.notes]:
+        SubElement(suite, "system-out").text = "\n".join(map(one_line, notes))
     kinds = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
     counts = {name: str(len(suite.findall(f"testcase{path}"))) for name, path in kinds.items()}
     suite.attrib |= counts

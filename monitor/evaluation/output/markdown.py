@@ -8,7 +8,7 @@ from monitor.evaluation.output.phrases import one_line
 
 _MARKS = {"pass": "✅", "warn": "⚠️", "fail": "❌"}
 _SPECIAL = re.compile(
-    r"(?P<code>`[\w\[\]-]+`(?!`))"  # Nothing acts inside a code span.
+    r"(?P<code>`[\w\[\]][\w\[\] -]*`(?!`))"  # Nothing acts inside a code span.
     r"|(?P<live>(?<!\w)@(?=\w)|@(?=[\w-]+\.\w*[a-z])|:(?=//|\w+:)|(?<=www)\.|#(?=\d))"
     r"|[\\`*~|\[\]$#]|(?<![^\W_])_|_(?![^\W_])|^[-+](?![\d.])|(?<=^\d)[.)](?= )|[<>&]",
     re.IGNORECASE,
@@ -35,7 +35,9 @@ def render(outline: Outline) -> str:
     blocks = [f"### {mark} {escape(verdict + dot)}".replace("  ", " ")]
     blocks += [escape(text) for text in (rest, outline.subject) if text]
     # A reader of a pull request starts at the top, so the findings move there.
-    for section in sorted(outline.sections, key=lambda one: one.title != "Findings"):
+    for section in sorted(
+        outline.sections, key=lambda one: one.title not in ("Findings", "Warnings")
+    ):
         body = section.body
         text = "\n".join(_table(body) if isinstance(body, Table) else _lines(body))
         if section.is_detail:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from monitor.evaluation.comparison import Comparison
 from monitor.evaluation.gate import Decision
-from monitor.evaluation.output import phrases
+from monitor.evaluation.output import phrases, verdicts
 from monitor.evaluation.output.phrases import interval, number, one_line
 from monitor.evaluation.report import Report, Segment, count, listed
 from monitor.evaluation.summary import Status
@@ -72,19 +72,27 @@ def of_report(report: Report, decision: Decision | None) -> Outline:
             for group in decision.by_cause
         ]
         sections.append(Section("Findings", findings))
+    warnings = [Line(c.message, "warn", c.details) for c in verdicts.cautions(report, decision)]
+    sections.append(Section("Warnings", warnings))
     filled = [s for s in sections if (s.body.rows if isinstance(s.body, Table) else s.body)]
     return Outline(phrases.subject(report), filled, conclusion(report, decision))
 
 
 def conclusion(report: Report, decision: Decision | None) -> Line:
+    warnings = [caution.message for caution in verdicts.cautions(report, decision)]
     if decision:
-        return Line(phrases.headline(decision), _TONES[decision.verdict])
+        is_qualified = warnings and decision.verdict == "passed"
+        return Line(
+            verdicts.headline(decision), "warn" if is_qualified else _TONES[decision.verdict]
+        )
     statuses = {summary.status for summary in report.metrics.values()}
+    if warnings:
+        statuses.add("warn")
     worst = next((one for one in ("fail", "warn", "pass") if one in statuses), None)
     if report.has_too_many_errors:
         share = f"{len(report.errors):,} of {count(len(report.rows), 'row')}"
         return Line(f"{phrases.tally(report)} {share} could not be evaluated.", "warn")
-    return Line(phrases.tally(report), worst)
+    return Line(" ".join([phrases.tally(report), *warnings]), worst)
 
 
 def of_comparison(comparison: Comparison) -> Outline:
@@ -133,6 +141,7 @@ def of_comparison(comparison: Comparison) -> Outline:
 def _metrics(report: Report, decision: Decision | None) -> Table:
     changes = decision.changes if decision else {}
     header = ["Metric", "Value", "95% interval", "N", "Threshold", *["Change"] * bool(changes)]
+    reasons = {name: phrases.status_reason(one, decision) for name, one in report.metrics.items()}
     rows = []
     for name, summary in report.metrics.items():
         metric, change = summary.metric, changes.get(name)
@@ -141,12 +150,13 @@ def _metrics(report: Report, decision: Decision | None) -> Table:
         label = name + " ↓" * metric.lower_is_better
         if summary.corrected:
             flagged = summary.estimate
-            row = [label, number(metric, flagged.value), interval(metric, flagged)]
-            rows.append([*row, f"{summary.n:,}", "", *moved, ""])
+            row = [f"{label} flagged", number(metric, flagged.value), interval(metric, flagged)]
+            rows.append([*row, f"{summary.n:,}", "", *moved, "", ""])
             label, judged = "… corrected", [judged[0], *[""] * len(moved), judged[-1]]
         shown = [number(metric, summary.judged.value), interval(metric, summary.judged)]
-        rows.append([label, *shown, f"{summary.n:,}", *judged])
-    return Table([*header, "Status"], rows, range(1, len(header)), len(header))
+        rows.append([label, *shown, f"{summary.n:,}", *judged, reasons[name]])
+    titles = [*header, "Status", *["Why"] * any(reasons.values())]
+    return Table(titles, [row[: len(titles)] for row in rows], range(1, len(header)), len(header))
 
 
 def _segments(name: str, split: Mapping[str, Segment]) -> Table:
@@ -159,7 +169,7 @@ def _segments(name: str, split: Mapping[str, Segment]) -> Table:
     for value, segment in worst_first[:_MOST_SEGMENTS]:
         shown = (s for s in segment.metrics.values() if is_few or s.status == "fail")
         values = listed(
-            (f"{s.metric.name} {number(s.metric, s.judged.value)}" for s in shown),
+            (f"{s.metric.name} {phrases.value(s)}" for s in shown),
             4 if is_few else 3,
         )
         rows.append(
@@ -189,7 +199,7 @@ def _failures(report: Report) -> Iterator[Section]:
         key=lambda entry: entry[0],
     )
     rows = [
-        [one_line(r.row.id, 30), failure.description, one_line(phrases.evidence(r), 70)]
+        [one_line(r.row.name, 36), failure.description, one_line(phrases.evidence(r), 70)]
         for _, failure, r in failing[:_MOST_ROWS]
     ]
     title = "Failing rows" + (f" ({len(rows)} of {len(failing):,})" * (len(failing) > len(rows)))

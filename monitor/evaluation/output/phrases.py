@@ -12,6 +12,7 @@ from monitor.evaluation.summary import Status, Summary
 # Controls, lone surrogates, non-characters, and the marks that reverse a line's direction.
 _UNSAFE = ("Cc", "Cs", "Cn", "Zl", "Zp")
 _DIRECTION_MARKS = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_REASONS = {"threshold": "threshold", "regression": "regression", "unconfirmed": "worse"}
 
 
 def printable(text: str) -> str:
@@ -38,6 +39,14 @@ def number(metric: Metric, value: float, signed: bool = False) -> str:
     return f"{value:{sign}z.3f}"
 
 
+def value(summary: Summary) -> str:
+    """A corrected rate rests on assumptions, so it never stands without the flagged one."""
+    seen = number(summary.metric, summary.estimate.value)
+    if summary.corrected:
+        return f"{seen} flagged ({number(summary.metric, summary.corrected.value)} corrected)"
+    return seen
+
+
 def interval(metric: Metric, estimate: Estimate, signed: bool = False) -> str:
     low, high = (number(metric, end, signed) for end in (estimate.low, estimate.high))
     return f"{low.removesuffix(' s')} to {high}"
@@ -56,31 +65,31 @@ def subject(report: Report) -> str:
 
 
 def status_of(summary: Summary, decision: Decision | None) -> Status | None:
-    """In a gate a regression fails too, and a waived failure is a warning."""
-    findings = [f for f in decision.findings if f.metric == summary.metric] if decision else []
-    if not findings:
+    """In a gate a regression fails too. A waived failure or an unconfirmed fall is a warning."""
+    if not (findings := _findings_of(summary, decision)):
         return summary.status
-    return "warn" if findings[0].waiver else "fail"
+    return "warn" if findings[0].waiver or findings[0].kind == "unconfirmed" else "fail"
+
+
+def status_reason(summary: Summary, decision: Decision | None) -> str:
+    """Empty where the threshold is the only test, and so explains the status."""
+    findings = _findings_of(summary, decision)
+    reasons = [_REASONS[one.kind] for one in findings]
+    if findings and findings[0].waiver:
+        return ", ".join([*reasons, "waived"])
+    return ", ".join(reasons) if decision and decision.changes else ""
+
+
+def _findings_of(summary: Summary, decision: Decision | None) -> list[Finding]:
+    found = [*decision.findings, *decision.falls] if decision else []
+    return [one for one in found if one.metric == summary.metric]
 
 
 def tally(report: Report, decision: Decision | None = None) -> str:
     statuses = [status_of(summary, decision) for summary in report.metrics.values()]
     parts = [f"{statuses.count(one)} {one}" for one in ("fail", "warn", "pass") if one in statuses]
-    return f"Thresholds: {', '.join(parts)}." if parts else "No threshold applies."
-
-
-def headline(decision: Decision) -> str:
-    if decision.verdict == "inconclusive":
-        return f"Inconclusive. {' '.join(decision.doubts)}"
-    if decision.verdict == "blocked":
-        names = dict.fromkeys(one.metric.name for one in decision.blocking)
-        return f"Blocked by {listed(names, 4)}. {_stage(decision.stage, decision.failure)}"
-    waived = dict.fromkeys(finding.metric.name for finding in decision.findings)
-    compared = f" Compared with {decision.against} on {count(decision.paired_rows, 'row')}."
-    return (
-        f"Passed{f', with a waiver for {listed(waived)}' if waived else ''}. "
-        f"{tally(decision.report, decision)}{compared if decision.against else ''}"
-    )
+    title = "Metrics" if decision and decision.changes else "Thresholds"
+    return f"{title}: {', '.join(parts)}." if parts else "No threshold applies."
 
 
 def finding(decision: Decision, one: Finding) -> str:
@@ -88,10 +97,11 @@ def finding(decision: Decision, one: Finding) -> str:
     if one.kind == "lost":
         reason = decision.report.left_out[metric.name]
         return f"{metric.name} had a value in {decision.against} and has none now: {reason}."
-    if one.kind == "regression":
+    if one.kind in ("regression", "unconfirmed"):
         change = decision.changes[metric.name]
+        flagged = " (flagged)" if decision.report.metrics[metric.name].corrected else ""
         return (
-            f"{metric.name} went from {number(metric, change.before)} to "
+            f"{metric.name}{flagged} went from {number(metric, change.before)} to "
             f"{number(metric, change.after)} on {count(change.n, 'paired row')} "
             f"(p = {change.p_value:.2g})."
         )
@@ -103,7 +113,10 @@ def measured(summary: Summary) -> str:
     corrected = " after correction for the scorer's errors" if summary.corrected else ""
     bound = f", and must be {threshold(summary)}" if summary.status else ""
     spread = f"({interval(metric, judged)}, n = {summary.n:,})"
-    return f"{metric.name} is {number(metric, judged.value)}{corrected} {spread}{bound}."
+    said = f"{metric.name} is {number(metric, judged.value)}{corrected} {spread}{bound}."
+    if summary.corrected:
+        return f"{said} The scorer flagged {number(metric, summary.estimate.value)}."
+    return said
 
 
 def cause(one: Finding) -> str:
@@ -111,10 +124,10 @@ def cause(one: Finding) -> str:
         owner = f" by {waiver.owner}" if waiver.owner else ""
         until = f" until {waiver.expires}" if waiver.expires else ""
         return f"Waived{owner}{until}: {waiver.reason}"
-    return _stage(one.stage, one.failure)
+    return blame(one.stage, one.failure)
 
 
-def _stage(stage: str | None, failure: Failure | None) -> str:
+def blame(stage: str | None, failure: Failure | None) -> str:
     mode = f" ({failure.description}). Usual fix: {failure.fix}" if failure else ""
     return f"Stage: {stage}{mode}."
 
@@ -123,7 +136,7 @@ def behind(findings: list[Finding]) -> list[str]:
     """A line for the categories and one for the rows."""
     rows = rows_behind(findings)
     categories = listed((f"{name} ({n})" for name, n in categories_of(rows).items()), 8)
-    ids = listed((result.row.id for result in rows), 12)
+    ids = listed((result.row.name for result in rows), 12)
     return [
         f"{title}: {text}" for title, text in (("Categories", categories), ("Rows", ids)) if text
     ]
@@ -131,7 +144,8 @@ def behind(findings: list[Finding]) -> list[str]:
 
 def evidence(result: RowResult) -> str:
     """The most telling detail of a failing row."""
-    stage = result.failure.stage if result.failure else None
+    failure = result.failure or result.cause
+    stage = failure.stage if failure else None
     if stage == "generation" and result.unsupported:
         return f"{result.unsupported[0].verdict}: {result.unsupported[0].text}"
     if result.incorrect and stage == "generation":

@@ -8,7 +8,7 @@ from typing import Any
 from monitor import __version__
 from monitor.evaluation.comparison import Comparison
 from monitor.evaluation.gate import Decision, categories_of
-from monitor.evaluation.output import phrases
+from monitor.evaluation.output import phrases, verdicts
 from monitor.evaluation.report import Report, Segment
 from monitor.evaluation.results import RowResult
 from monitor.evaluation.summary import Summary
@@ -33,6 +33,7 @@ def of_report(report: Report, decision: Decision | None = None) -> Record:
         "categories": _segments(report.categories),
         "labels": {name: _segments(split) for name, split in report.labels.items()},
         "notes": report.notes,
+        "warnings": [_warning(caution) for caution in verdicts.cautions(report, decision)],
         "rows": [of_row(result) for result in report.rows],
     }
 
@@ -67,6 +68,7 @@ def of_row(result: RowResult) -> Record:
     }
     return {
         "id": row.id,
+        "place": row.place,
         "service": row.service,
         "digest": row.digest,
         "category": row.category,
@@ -126,13 +128,22 @@ def _decision(decision: Decision) -> Record:
     return {
         "verdict": decision.verdict,
         "stage": decision.stage,
-        "message": phrases.headline(decision),
+        "message": verdicts.headline(decision),
         "findings": findings,
         "doubts": decision.doubts,
         "against": decision.against,
         "paired_rows": decision.paired_rows,
         "changes": changes,
         "notes": decision.notes,
+    }
+
+
+def _warning(caution: verdicts.Caution) -> Record:
+    return {
+        "kind": caution.kind,
+        "message": caution.message,
+        "metrics": caution.metrics,
+        "rows": [result.row.id for result in caution.rows],
     }
 
 

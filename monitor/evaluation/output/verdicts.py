@@ -1,0 +1,68 @@
+"""A verdict in words, with the warnings that it must carry although they block nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from monitor.evaluation.gate import Decision, rows_behind
+from monitor.evaluation.output import phrases
+from monitor.evaluation.paired import FEWEST_TO_CONFIRM
+from monitor.evaluation.report import Report, count, listed
+from monitor.evaluation.results import RowResult
+
+
+@dataclass(frozen=True)
+class Caution:
+    kind: Literal["unconfirmed", "unjudged"]
+    message: str
+    details: list[str]
+    metrics: list[str]
+    rows: Sequence[RowResult] = ()
+
+
+def cautions(report: Report, decision: Decision | None) -> list[Caution]:
+    found = [_unconfirmed(decision)] if decision and decision.falls else []
+    unmeasured = [name for name in report.asked_for if name in report.left_out]
+    if names := decision.unjudged if decision else unmeasured:
+        message = f"Asked for, but not {'gated' if decision else 'measured'}: {listed(names)}."
+        details = [f"{name}: {_why_unjudged(report, name)}." for name in names]
+        found.append(Caution("unjudged", message, details, names))
+    return found
+
+
+def headline(decision: Decision) -> str:
+    """The verdict. A pass says what it did not vouch for."""
+    if decision.verdict == "inconclusive":
+        return f"Inconclusive. {' '.join(decision.doubts)}"
+    if decision.verdict == "blocked":
+        names = dict.fromkeys(one.metric.name for one in decision.blocking)
+        return f"Blocked by {listed(names, 4)}. {phrases.blame(decision.stage, decision.failure)}"
+    warnings = [one.message for one in cautions(decision.report, decision)]
+    waived = dict.fromkeys(finding.metric.name for finding in decision.findings)
+    terms = [f"a waiver for {listed(waived)}"] if waived else []
+    if warnings:
+        terms.append("a warning" if len(warnings) == 1 else "warnings")
+    sentences = [f"Passed, with {' and '.join(terms)}." if terms else "Passed.", *warnings]
+    sentences.append(phrases.tally(decision.report, decision))
+    if decision.against:
+        paired = count(decision.paired_rows, "row")
+        sentences.append(f"Compared with {decision.against} on {paired}.")
+    return " ".join(sentences)
+
+
+def _unconfirmed(decision: Decision) -> Caution:
+    falls, rows = decision.falls, rows_behind(decision.falls)
+    names = [one.metric.name for one in falls]
+    is_few = all(len(one.rows) < FEWEST_TO_CONFIRM for one in falls)
+    doubt = "too few to confirm" if is_few else "which chance could explain"
+    message = f"{count(len(rows), 'row')} got worse, {doubt} ({listed(names, 3)})."
+    details = [*phrases.behind(falls), *(phrases.finding(decision, one) for one in falls)]
+    return Caution("unconfirmed", message, details, names, rows)
+
+
+def _why_unjudged(report: Report, name: str) -> str:
+    if name in report.left_out:
+        return report.left_out[name]
+    if name in report.thresholds:
+        return "too few votes"
+    return "has no threshold, and no earlier value to compare with"
