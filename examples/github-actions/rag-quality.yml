@@ -1,4 +1,4 @@
-# Copy to .github/workflows/ in your RAG service's repository, and change the four values in `env`.
+# Copy to .github/workflows/ in your RAG service's repository, and change the values in `env`.
 # Each night it evaluates the default branch in full. Each pull request is gated on the thresholds,
 # and against the latest night that passed.
 name: RAG quality
@@ -10,11 +10,20 @@ on:
   workflow_dispatch:
 
 env:
-  GOLDEN_SET: eval/golden.jsonl
   # Pin it: a new version may have a new scorer, whose results do not compare with the last night's.
   RAG_MONITOR_PACKAGE: ./vendor/rag-monitor
-  START_SERVICE: ./scripts/start-for-ci # Returns once the service answers.
+  # hit_rate@8 and ndcg@8 need `relevant_ids`. Without those, use context_precision,context_recall.
+  PULL_REQUEST_METRICS: hit_rate@8,ndcg@8,faithfulness,hallucination_rate
+
+  # To ask a running service:
+  GOLDEN_SET: eval/golden.jsonl
+  PREPARE: ./scripts/start-for-ci # Returns once the service answers.
   TARGET: http://127.0.0.1:8800/ask
+
+  # Or, in place of those three, to gate a file that holds the answers, such as a Ragas CSV:
+  # GOLDEN_SET: eval/answers.csv
+  # PREPARE: ./scripts/write-answers eval/answers.csv # "" if the file is committed.
+  # TARGET: ""
 
 permissions:
   contents: read
@@ -32,7 +41,11 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install "$RAG_MONITOR_PACKAGE"
+      - name: Install
+        # PyTorch's CPU build goes first, since the default one brings gigabytes of GPU libraries.
+        run: |
+          pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch
+          pip install "$RAG_MONITOR_PACKAGE"
 
       - name: Restore the models and cached scores
         uses: actions/cache@v4
@@ -51,14 +64,16 @@ jobs:
           key: rag-baseline-${{ github.run_id }}
           restore-keys: rag-baseline-
 
-      - run: $START_SERVICE
+      - name: Start the service, or write the answers
+        run: eval "$PREPARE"
 
       - name: Gate
         env:
           # Empty at night, which means every gated metric.
-          METRICS: ${{ github.event_name == 'pull_request' && 'hit_rate@8,ndcg@8,faithfulness,hallucination_rate' || '' }}
+          METRICS: ${{ github.event_name == 'pull_request' && env.PULL_REQUEST_METRICS || '' }}
         run: |
-          flags=(--target "$TARGET" --metrics "$METRICS")
+          flags=(--metrics "$METRICS")
+          if [ -n "$TARGET" ]; then flags+=(--target "$TARGET"); fi
           if [ -f baseline/report.json ]; then flags+=(--against baseline/report.json); fi
           if [ -f eval/waivers.yaml ]; then flags+=(--waivers eval/waivers.yaml); fi
           rag-monitor gate "$GOLDEN_SET" "${flags[@]}" \
