@@ -13,8 +13,9 @@ from monitor.drift.state import dump, load
 from monitor.drift.status import AlarmStatus
 from monitor.durations import format_time
 from monitor.store.drift_tables import incidents
+from monitor.store.repeats import MOST_COMPARED, Distinct, collapse
 from monitor.store.tables import Purpose, evaluations, votes
-from monitor.store.texts import load_texts
+from monitor.store.texts import load_questions_and_answers, load_texts
 
 # The worst are sought among this many of the latest, so that a long incident costs no more.
 _CANDIDATES = 10_000
@@ -58,9 +59,7 @@ def latest_incidents(connection: sa.Connection, service: str | None, limit: int)
     return [load(Incident, body) for body in connection.scalars(query)]
 
 
-def worst_answers(
-    connection: sa.Connection, incident: Incident, limit: int
-) -> list[dict[str, Any]]:
+def worst_answers(connection: sa.Connection, incident: Incident, limit: int) -> Distinct:
     """Worst by the chief signal, since the onset, and of the suspect if there is one."""
     signal = incident.chief_signal
     query = (
@@ -76,22 +75,26 @@ def worst_answers(
     if (end := incident.ended.get(signal)) is not None:
         query = query.where(evaluations.c.event_time <= end)
     rows = list(connection.execute(query))
+    has_more = len(rows) == _CANDIDATES
     if suspect := incident.alarms[signal].suspect:
         segment = f"{suspect.label}={suspect.value}"
         rows = [row for row in rows if segment in segments_of(row.labels)]
     rows.sort(key=lambda row: _worst_first(signal, row))
-    return _with_text(connection, incident.service, rows[:limit])
+    answers = _with_text(connection, incident.service, rows[:MOST_COMPARED])
+    return collapse(answers, limit, has_more or len(rows) > MOST_COMPARED)
 
 
 def typical_questions(connection: sa.Connection, incident: Incident) -> list[dict[str, Any]]:
-    """Those whose text is still kept."""
+    """Those whose text is still kept, each wording once."""
     ids = incident.alarms[incident.chief_signal].typical_questions
     contents = load_texts(connection, [(incident.service, event_id) for event_id in ids])
-    return [
-        {"id": event_id, "query": contents[incident.service, event_id].query}
-        for event_id in ids
-        if (incident.service, event_id) in contents
-    ]
+    questions: dict[str, dict[str, Any]] = {}
+    for event_id in ids:
+        if content := contents.get((incident.service, event_id)):
+            questions.setdefault(
+                content.query or event_id, {"id": event_id, "query": content.query}
+            )
+    return list(questions.values())
 
 
 def _concerns(signal: str) -> sa.ColumnElement[bool]:
@@ -119,16 +122,16 @@ def _worst_first(signal: str, row: sa.Row[*tuple[Any, ...]]) -> tuple[float, flo
 def _with_text(
     connection: sa.Connection, service: str, rows: Sequence[sa.Row[*tuple[Any, ...]]]
 ) -> list[dict[str, Any]]:
-    contents = load_texts(connection, [(service, row.event_id) for row in rows])
+    texts = load_questions_and_answers(connection, [(service, row.event_id) for row in rows])
     answers = []
     for row in rows:
-        content = contents.get((service, row.event_id))
+        question, answer = texts.get((service, row.event_id), (None, None))
         answers.append(
             {
                 "id": row.event_id,
                 "timestamp": format_time(row.event_time),
-                "query": content and content.query,
-                "answer": content and content.answer,
+                "query": question,
+                "answer": answer,
                 **{name: getattr(row, name) for name in _SHOWN},
             }
         )

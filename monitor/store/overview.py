@@ -6,10 +6,14 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from monitor.drift.incident import Incident
+from monitor.drift.requests import BaselineRequest
+from monitor.drift.settings import DriftSettings
 from monitor.drift.status import ServiceStatus
 from monitor.durations import HOUR
+from monitor.errors import UserError
 from monitor.scoring.results import Outcome
 from monitor.store.audits import Audit, latest_estimates
+from monitor.store.baselines import plan_change
 from monitor.store.drift_states import changed_statuses
 from monitor.store.incidents import latest_incidents
 from monitor.store.tables import evaluations, traffic
@@ -19,6 +23,7 @@ from monitor.store.trends import Trends, load_trends
 State = Literal["firing", "drifting", "quiet", "learning", "healthy"]
 
 _BY_URGENCY = ("firing", "drifting", "learning", "healthy", "quiet")
+_FIRST_LEARNED = ("faithfulness", "answer_relevancy")
 _UNJUDGED = (Outcome.ERROR, Outcome.SHED, Outcome.INCOMPLETE, Outcome.NO_TEXT)
 
 
@@ -31,8 +36,10 @@ class ServiceState:
     @property
     def progress(self) -> float:
         """Of the first baseline of a score. A service without contexts has only some of them."""
-        scores = ("faithfulness", "answer_relevancy")
-        return max((s.progress for n, s in self.status.signals.items() if n in scores), default=0)
+        signals = self.status.signals
+        return max(
+            (signals[name].progress for name in _FIRST_LEARNED if name in signals), default=0
+        )
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,17 @@ def load_overview(connection: sa.Connection, service: str, since: float, now: fl
         latest_incidents(connection, service, 5),
         connection.scalar(sa.select(sa.func.count()).where(*is_waiting)) or 0,
     )
+
+
+def can_end_learning(
+    connection: sa.Connection, service: str, since: str, settings: DriftSettings, now: float
+) -> bool:
+    """Whether `baseline set --since` would find enough scores. It changes nothing."""
+    try:
+        plan = plan_change(connection, service, "set", BaselineRequest(since=since), settings, now)
+    except UserError:
+        return False
+    return any(name in plan.baselines for name in _FIRST_LEARNED)
 
 
 def _state(service: str, status: ServiceStatus, is_busy: bool) -> ServiceState:

@@ -6,16 +6,17 @@ walks the order's own index, stops after a fixed number of rows, and says where 
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from monitor.drift.observations import segments_of
-from monitor.store.dialects import insert, matching
+from monitor.store.dialects import insert
 from monitor.store.review_tables import labels
 from monitor.store.review_tables import review_queue as queue
-from monitor.store.tables import evaluations, texts, votes
+from monitor.store.tables import evaluations, votes
+from monitor.store.texts import load_questions_and_answers
 
 MOST_EXAMINED = 5000
 _FIRST_EXAMINED = 250  # Enough for most pages.
@@ -193,7 +194,7 @@ def _with_words(
     folded = [word.casefold() for word in words]
     for start in range(0, len(rows), _TEXTS_AT_A_TIME):
         chunk = rows[start : start + _TEXTS_AT_A_TIME]
-        found = _questions_and_answers(connection, chunk)
+        found = load_questions_and_answers(connection, [(r.service, r.event_id) for r in chunk])
         for row in chunk:
             parts = found.get((row.service, row.event_id), ())
             text = "\n".join(filter(None, (row.event_id, *parts))).casefold()
@@ -201,21 +202,12 @@ def _with_words(
                 yield row
 
 
-def _questions_and_answers(
-    connection: sa.Connection, rows: Sequence[Row]
-) -> dict[tuple[str, str], tuple[str | None, str | None]]:
-    query = sa.select(texts.c.service, texts.c.event_id, texts.c.query, texts.c.answer)
-    conditions = matching(texts, [(row.service, row.event_id) for row in rows])
-    found = chain.from_iterable(connection.execute(query.where(one)).all() for one in conditions)
-    return {(service, key): (question, answer) for service, key, question, answer in found}
-
-
 def _described(connection: sa.Connection, rows: Sequence[Row]) -> list[dict[str, Any]]:
     shown = evaluations.c["faithfulness", "answer_relevancy", "hallucination_probability"]
     query = sa.select(evaluations.c.id, *shown)
     query = query.where(evaluations.c.id.in_([row.evaluation_id for row in rows]))
     scores = {score["id"]: dict(score) for score in connection.execute(query).mappings()}
-    found = _questions_and_answers(connection, rows)
+    found = load_questions_and_answers(connection, [(row.service, row.event_id) for row in rows])
     answers = []
     for row in rows:
         question, answer = found.get((row.service, row.event_id), (None, None))

@@ -35,6 +35,18 @@ def load_texts(connection: sa.Connection, keys: Collection[Key]) -> dict[Key, Co
     }
 
 
+def load_questions_and_answers(
+    connection: sa.Connection, keys: Collection[Key]
+) -> dict[Key, tuple[str | None, str | None]]:
+    """Without the contexts, which are most of the text."""
+    query = sa.select(texts.c.service, texts.c.event_id, texts.c.query, texts.c.answer)
+    return {
+        (service, event_id): (question, answer)
+        for condition in matching(texts, keys)
+        for service, event_id, question, answer in connection.execute(query.where(condition))
+    }
+
+
 def delete_texts(connection: sa.Connection, keys: Collection[Key]) -> int:
     return sum(
         connection.execute(texts.delete().where(condition)).rowcount

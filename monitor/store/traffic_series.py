@@ -13,6 +13,7 @@ from monitor.store.tables import traffic, votes
 from monitor.store.traffic import hour_of, latency_quantile
 
 _FEW_HOURS = 8 * HOUR
+IS_CHARTED = traffic.c.measure.in_(["up", "down"]) | traffic.c.measure.like("latency:total:%")
 
 
 def traffic_series(
@@ -24,11 +25,10 @@ def traffic_series(
         return {}
     width = max(HOUR, point_width(until - first, MOST_ROWS))
     start = point_start(traffic.c.hour, width)
-    is_wanted = traffic.c.measure.in_(["up", "down"]) | traffic.c.measure.like("latency:total:%")
     buckets: dict[int, Counter[str]] = defaultdict(Counter)
     for at, measure, count in connection.execute(
         sa.select(start, traffic.c.measure, sa.func.sum(traffic.c["count"]))
-        .where(in_range, is_wanted)
+        .where(in_range, IS_CHARTED)
         .group_by(start, traffic.c.measure)
     ):
         buckets[at][measure] = int(count)
@@ -36,6 +36,12 @@ def traffic_series(
     if "satisfaction" in series and until - first < _FEW_HOURS:
         series |= _from_votes(connection, service, since, until)
     return series
+
+
+def traffic_points(counts: Counter[str], start: float) -> dict[str, Point]:
+    """The signals that these counts, by measure, give."""
+    points = {LATENCY: _latency(counts, start), "satisfaction": _satisfaction(counts, start)}
+    return {signal: point for signal, point in points.items() if point}
 
 
 def _from_votes(

@@ -52,9 +52,10 @@ def add_routes(app: web.Application, runtime: Runtime, settings: DriftSettings) 
         incident = await database.read(incidents.find_incident, clean(request.match_info["id"]))
         if incident is None:
             raise web.HTTPNotFound(text="There is no such incident.")
+        worst = await database.read(incidents.worst_answers, incident, _WORST_ANSWERS)
         answers = {
             "typical_questions": await database.read(incidents.typical_questions, incident),
-            "worst_answers": await database.read(incidents.worst_answers, incident, _WORST_ANSWERS),
+            "worst_answers": worst.answers,
         }
         return web.json_response(incident_view(incident, settings) | answers)
 

@@ -1,4 +1,7 @@
+import asyncio
 import random
+import re
+import shlex
 
 import pytest
 
@@ -7,10 +10,13 @@ from monitor.evaluation.weighted_means import WeightedMean
 from monitor.pipeline.drift_worker import DriftWorker
 from monitor.pipeline.review_worker import ReviewWorker
 from monitor.store import trends
+from monitor.store.headlines import load_headlines
 from monitor.store.review_tables import summaries
 from monitor.store.tables import evaluations
 from tests.review.browsing import Page
 from tests.support.events import exchange, vote
+from tests.support.fixtures import metric_reaches
+from tests.support.service import run_command
 
 INVENTED = {"answer": "It is made of gold."}
 HURRIED = {"drift_baseline_scores": 60, "drift_provisional_days": 0}
@@ -98,11 +104,15 @@ async def test_a_service_learns_fires_and_is_accepted_from_its_incident(store, n
     await traffic("v8", range(100, 140), **INVENTED)
     overview = await site.page("/")
     assert "Firing" in overview.text
+    assert "0.71 in this range (n=140)" in overview.text
+    assert "Drift test: 0.00 since the onset (n=40)" in overview.text
     path = next(href for href in overview.values("href") if "incidents/" in href)[1:]
 
     page = await site.page(path)
     for words in ("Faithfulness fell from 1.00 to 0.00", "prompt=v8", "Generation", "made of gold"):
         assert words in page.text
+    assert (page.text.count("made of gold"), page.text.count("Given 40 times")) == (1, 1)
+    assert f"baseline undo --service shop --url {site.client.make_url('')}" in page.text
     assert ("line", "onset") in [(tag, own.get("class")) for tag, own in page.elements]
     queue = next(href for href in page.values("href") if "label=" in href)
     assert "made of gold" in (await site.page(queue[2:])).text
@@ -129,3 +139,53 @@ async def test_a_canarys_chart_shows_the_service_before_and_the_canary_after(new
     found = site.database.read_now(trends.load_canary_trends, "shop", "prompt=v8", times)
     series = found.series["faithfulness"]
     assert (series.overall.count, series.points[0].value, series.points[-1].value) == (51, 1, 0)
+
+
+async def test_headlines_cover_every_score_of_a_session(site):
+    for service in ("shop", "docs"):
+        chat = [exchange(f"c-{n}", service=service, session_id="s-1") for n in range(3)]
+        await site.add(*(exchange(f"r-{n}", service=service) for n in range(5)), *chat)
+        await site.add(exchange("bad", service=service, session_id="s-1", **INVENTED))
+    await watch_for_drift(DriftWorker(site.runtime, site.settings))
+    text = (await site.page("/")).text
+    assert text.count("0.89 n=9 11% n=9") == 2
+    assert "0.89 in this range (n=9)" in text and "11% in this range (n=9)" in text
+    assert "n=6" not in text
+
+
+@pytest.mark.parametrize("age", [HOUR / 4, 2.5 * HOUR, 7 * DAY])
+async def test_the_table_of_services_agrees_with_each_ones_cards(site, clock, age):
+    await site.add(
+        *(
+            exchange(str(n), timestamp=clock.now - 420 * n, latency_ms=90 * n, **fields)
+            for n, fields in enumerate([{}, {}, INVENTED] * 10)
+        ),
+        *(vote("0", "up"), vote("1", "down")),
+    )
+    since, read = clock.now - age, site.database.read_now
+    table = read(load_headlines, ["shop", "idle"], since, clock.now)
+    cards = read(trends.load_trends, "shop", since, clock.now, clock.now).series
+    assert (len(table["shop"]), table["idle"]) == (5, {})
+    for name, point in table["shop"].items():
+        card = cards[name].overall
+        assert (point.value, point.count) == (pytest.approx(card.value), card.count)
+
+
+async def test_the_learning_banner_offers_its_command_once_that_works(new_service):
+    service, client = await new_service()
+
+    async def overview_after(numbers):
+        names = ("the shop's bot", "zoo")
+        events = [exchange(str(n), service=name) for n in numbers for name in names]
+        await client.post("/v1/events", json=events)
+        await metric_reaches(service, "rag_evaluations_total", 2 * numbers.stop)
+        await metric_reaches(service, "rag_drift_current", 2, signal="faithfulness")
+        return Page(await (await client.get("/")).text()).text
+
+    text = await overview_after(range(9))
+    assert "10 scores from different sessions" in text and "baseline set" not in text
+    command = re.search(r"rag-monitor (baseline set .+ --url \S+)", await overview_after(range(12)))
+    done = await asyncio.to_thread(run_command, *shlex.split(command[1]))
+    assert done.returncode == 0, done.stderr
+    states = (await (await client.get("/api/v1/services")).json())["services"]
+    assert [one["service"] for one in states if one["state"] == "learning"] == ["zoo"]

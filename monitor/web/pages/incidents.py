@@ -13,6 +13,7 @@ from monitor.errors import UserError
 from monitor.pipeline.drift_baselines import Baselines
 from monitor.store import incidents
 from monitor.store.baselines import baseline_history
+from monitor.store.repeats import MOST_COMPARED, Distinct, collapse
 from monitor.store.review_queue import Filter, browse
 from monitor.store.series import Series
 from monitor.store.trends import load_canary_trends, load_trends
@@ -51,6 +52,7 @@ class IncidentPages:
     async def page(self, request: web.Request) -> web.Response:
         incident = await self._find(request)
         details = await self._site.read(_load_details, incident, self._site.now())
+        details["undo_command"] = self._site.baseline_command(request, incident.service, "undo")
         return await self._site.page(
             request, "incident.html", incident=incident, fixes=USUAL_FIXES, **details
         )
@@ -89,20 +91,22 @@ def _load_details(connection: sa.Connection, incident: Incident, now: float) -> 
     }
 
 
-def _worst_answers(connection: sa.Connection, incident: Incident) -> list[dict[str, Any]]:
+def _worst_answers(connection: sa.Connection, incident: Incident) -> Distinct:
     """The queue's indexes are quicker, where it has the signal's order and fills the list."""
     signal = incident.chief_signal
     if signal in _QUEUE_FILTERS:
         suspect, until = incident.alarms[signal].suspect, incident.ended.get(signal)
         segment = f"{suspect.label}={suspect.value}" if suspect else None
         wanted = Filter(incident.service, incident.onset, until, segment, **_QUEUE_FILTERS[signal])
-        page = browse(connection, wanted, None, _WORST_ANSWERS)
-        if page.next is None or len(page.answers) == _WORST_ANSWERS:
-            return page.answers
-    return [
-        answer | {"service": incident.service, "timestamp": _seconds(answer["timestamp"])}
-        for answer in incidents.worst_answers(connection, incident, _WORST_ANSWERS)
-    ]
+        page = browse(connection, wanted, None, MOST_COMPARED)
+        worst = collapse(page.answers, _WORST_ANSWERS, page.next is not None)
+        is_full = len(worst.answers) == _WORST_ANSWERS or len(page.answers) == MOST_COMPARED
+        if page.next is None or is_full:
+            return worst
+    worst = incidents.worst_answers(connection, incident, _WORST_ANSWERS)
+    for answer in worst.answers:
+        answer.update(service=incident.service, timestamp=_seconds(answer["timestamp"]))
+    return worst
 
 
 def _seconds(iso_time: str) -> float:

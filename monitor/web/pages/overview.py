@@ -5,9 +5,18 @@ from typing import Any
 
 from aiohttp import web
 
+from monitor.drift.changes import FEWEST_SCORES
 from monitor.drift.signals import SIGNAL_NAMES
 from monitor.drift.views import service_view
-from monitor.store.overview import Overview, ServiceState, load_overview, service_states
+from monitor.store.headlines import load_headlines
+from monitor.store.overview import (
+    Overview,
+    ServiceState,
+    can_end_learning,
+    load_overview,
+    service_states,
+)
+from monitor.store.series import Point
 from monitor.web.moments import read_moment
 from monitor.web.pages.audits import audit_view
 from monitor.web.pages.inputs import parameter
@@ -30,8 +39,11 @@ class OverviewPages:
     async def page(self, request: web.Request) -> web.Response:
         states = await self._site.read(service_states, self._site.now())
         if not states:
-            return await self._site.page(request, "welcome.html", address=self._address(request))
+            return await self._site.page(
+                request, "welcome.html", address=self._site.address(request)
+            )
         chosen, overview = await self._load(request, states)
+        since = parameter(request, "since") or _DEFAULT_RANGE
         return await self._site.page(
             request,
             "overview.html",
@@ -39,7 +51,10 @@ class OverviewPages:
             chosen=chosen,
             overview=overview,
             signals=SIGNAL_NAMES,
-            since=parameter(request, "since") or _DEFAULT_RANGE,
+            since=since,
+            headlines=await self._headlines(states, chosen, overview, since),
+            set_command=await self._set_command(request, chosen, since),
+            fewest_scores=FEWEST_SCORES,
         )
 
     async def list_api(self, _: web.Request) -> web.Response:
@@ -77,11 +92,28 @@ class OverviewPages:
         since = read_moment(parameter(request, "since") or _DEFAULT_RANGE, "since", now)
         return chosen, await self._site.read(load_overview, chosen.service, since, now)
 
+    async def _headlines(
+        self, states: list[ServiceState], chosen: ServiceState, overview: Overview, since: str
+    ) -> dict[str, dict[str, Point]]:
+        """The chosen service's are those of its cards, whose range is not rounded."""
+        found = {chosen.service: {name: s.overall for name, s in overview.trends.series.items()}}
+        if others := [state.service for state in states if state is not chosen]:
+            now = self._site.now()
+            start = read_moment(since, "since", now)
+            found |= await self._site.read(load_headlines, others, start, now)
+        return found
+
+    async def _set_command(
+        self, request: web.Request, chosen: ServiceState, since: str
+    ) -> str | None:
+        """The command that ends the learning, where it would work."""
+        site, service = self._site, chosen.service
+        if chosen.state == "learning" and await site.read(
+            can_end_learning, service, since, site.settings, site.now()
+        ):
+            return site.baseline_command(request, service, "set", "--since", since, "--provisional")
+        return None
+
     def _state_view(self, state: ServiceState) -> dict[str, Any]:
         view = service_view(state.service, state.status, self._site.settings, self._site.now())
         return view | {"state": state.state, "progress": state.progress}
-
-    def _address(self, request: web.Request) -> str:
-        settings = self._site.settings
-        is_given = "external_url" in settings.model_fields_set
-        return settings.external_url if is_given else f"{request.scheme}://{request.host}"

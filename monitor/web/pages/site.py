@@ -1,6 +1,7 @@
 """What every page needs: the store, the templates, and who is asking."""
 
 import asyncio
+import shlex
 from collections.abc import Mapping
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import quote, unquote
@@ -61,6 +62,16 @@ class Site:
         if not isinstance(name, str) or not 0 < len(name.strip()) <= LONGEST_NAME:
             raise UserError(f"Give your name as `author`, in up to {LONGEST_NAME} characters.")
         return name.strip()
+
+    def address(self, request: web.Request) -> str:
+        """Where a program reaches this server."""
+        is_given = "external_url" in self.settings.model_fields_set
+        return self.settings.external_url if is_given else f"{request.scheme}://{request.host}"
+
+    def baseline_command(self, request: web.Request, service: str, *words: str) -> str:
+        """Whole, so that it works from any folder and among several services."""
+        where = ("--service", service, "--url", self.address(request))
+        return shlex.join(("rag-monitor", "baseline", *words, *where))
 
     def _proxy_name(self, request: web.Request) -> str:
         header = self.settings.user_header
