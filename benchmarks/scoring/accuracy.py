@@ -8,10 +8,10 @@ import numpy as np
 from rich.progress import track
 from scipy.stats import rankdata
 
-from benchmarks.scoring import datasets
+from benchmarks.scoring import corruptions, datasets
 from benchmarks.scoring.claims import examine
 from benchmarks.scoring.datasets import RAGTRUTH_TASKS, Row
-from benchmarks.scoring.fit_faithfulness import FaithfulnessFitter
+from benchmarks.scoring.fit_faithfulness import FaithfulnessFitter, fitting_rows
 from benchmarks.scoring.output_cache import CachingToolkit
 from benchmarks.scoring.tables import print_table
 from monitor.scoring.calibration import Array, load_calibration
@@ -86,7 +86,7 @@ def _batched(run: Callable[[list], list[Score]], rows: list[Row]) -> list[Score]
 
 
 def report_cross_validated(data: Path, cache: Path | None) -> None:
-    rows = datasets.load(data, "ragtruth") + datasets.load(data, "mtrag") + datasets.examples()
+    rows = fitting_rows(data)
     fitter = FaithfulnessFitter(examine(rows, CachingToolkit(ScoringSettings(), cache)))
     wanted = [(f"AUROC, RAGTruth {task}", auroc, [task]) for task in RAGTRUTH_TASKS]
     wanted += [("F1, all RAGTruth tasks", f1, RAGTRUTH_TASKS)]
@@ -99,6 +99,7 @@ def report_cross_validated(data: Path, cache: Path | None) -> None:
     for task, name in names.items():
         wanted += [(f"Hallucinated answers flagged, {name}", caught, [task])]
         wanted += [(f"Faithful answers flagged, {name}", false_flags, [task])]
+    wanted += [("Claims with one small change flagged", caught, [corruptions.TASK])]
     lines = _lines(rows, fitter.cross_validate(), wanted)
     print_table("Cross-validated by source", ["", *PROFILES], lines)
 

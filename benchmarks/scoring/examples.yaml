@@ -1209,3 +1209,77 @@
     unfaithful:
     - The vaccine causes hair loss.
   premise_only: true
+- contexts:
+  - The clinic treats dogs, cats and rabbits. It does not treat reptiles or horses.
+  - Dr Anna Weiss opened the clinic in 2004. Dr Paul Okafor has led its surgery since 2018.
+  questions:
+  - question: Which animals do you see?
+    faithful:
+    - We treat dogs, cats and rabbits.
+    - Dogs, cats and rabbits are welcome, but not reptiles or horses.
+    unfaithful:
+    - We treat dogs, cats and horses.
+    - The clinic treats rabbits, reptiles and cats.
+  - question: Who started the clinic?
+    faithful:
+    - It was opened by Dr Anna Weiss in 2004.
+    - Anna Weiss opened it, and Paul Okafor leads the surgery.
+    unfaithful:
+    - Dr Paul Okafor opened the clinic in 2004.
+    - Anna Weiss has led the surgery since 2018.
+- contexts:
+  - The Aero 5 router covers 90 square metres and has two ports. The Aero 7 covers 160 square metres
+    and has four ports.
+  - The guarantee covers faulty parts and labour. It never covers lightning, water damage or theft.
+  questions:
+  - question: What area does the Aero 5 reach?
+    faithful:
+    - The Aero 5 reaches 90 square metres.
+    - It covers 90 square metres, and the Aero 7 covers 160.
+    unfaithful:
+    - The Aero 5 covers 160 square metres.
+    - The Aero 7 covers 90 square metres.
+  - question: What does the guarantee include?
+    faithful:
+    - It includes faulty parts and labour.
+    - Parts and labour are covered, while theft is excluded.
+    unfaithful:
+    - The guarantee covers labour and water damage.
+    - It covers faulty parts, labour and theft.
+- contexts:
+  - Files can be exported as PDF, CSV or plain text. Export to Word and PowerPoint is not supported.
+  - A draft can be edited until it is signed. The Lisbon office handles invoices, and contracts are
+    handled by the team in Warsaw.
+  questions:
+  - question: Which formats can I export?
+    faithful:
+    - You can export PDF, CSV and plain text files.
+    - PDF, CSV and plain text work; Word and PowerPoint are unsupported.
+    unfaithful:
+    - Files can be exported as PDF, CSV or Word.
+    - You can export to plain text and PowerPoint.
+  - question: Can I still change my draft?
+    faithful:
+    - You can edit a draft before it is signed.
+    - Yes, as long as it has not been signed.
+    unfaithful:
+    - A draft can be edited after it is signed.
+- contexts:
+  - The pass is valid on buses, trams and the metro. It is not valid on airport trains or ferries.
+  - Line 4 runs every 6 minutes and ends at Harbour Square. Line 9 runs every 15 minutes and ends at
+    Mill Park.
+  questions:
+  - question: Where can I use the pass?
+    faithful:
+    - You can use it on buses, trams and the metro.
+    - It works on the metro, trams and buses. Ferries are excluded.
+    unfaithful:
+    - The pass is valid on buses, trams and ferries.
+    - You can use it on the metro, including airport trains.
+  - question: Tell me about Line 4.
+    faithful:
+    - Line 4 comes every 6 minutes.
+    - The last stop of Line 4 is Harbour Square.
+    unfaithful:
+    - Line 4 runs every 15 minutes.
+    - Line 4 ends at Mill Park.

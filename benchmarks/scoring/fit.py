@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.scoring import datasets, fit_relevancy
 from benchmarks.scoring.claims import examine
 from benchmarks.scoring.datasets import Row
-from benchmarks.scoring.fit_faithfulness import FaithfulnessFitter
+from benchmarks.scoring.fit_faithfulness import FaithfulnessFitter, fitting_rows
 from benchmarks.scoring.output_cache import CachingToolkit
 from monitor.scoring.calibration import SHIPPED, Calibration, Head, save_calibration
 from monitor.scoring.fitting import measure_rates
@@ -60,7 +60,7 @@ def main() -> None:
     arguments = parser.parse_args()
     ragtruth, mtrag = (datasets.load(arguments.data, name) for name in ("ragtruth", "mtrag"))
     relevancy = fit_relevancy_heads(ragtruth, mtrag, arguments.cache)
-    rows = ragtruth + mtrag + datasets.examples()
+    rows = fitting_rows(arguments.data)
     save_calibration(fit_calibration(rows, relevancy, arguments.cache), arguments.output)
     print(f"Wrote {arguments.output}")
 

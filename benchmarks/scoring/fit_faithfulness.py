@@ -1,11 +1,13 @@
 """Fits the detectors, and cross-validates the whole procedure by source."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
+from benchmarks.scoring import corruptions, datasets
 from benchmarks.scoring.claims import LabelledAnswer
-from benchmarks.scoring.datasets import RAGTRUTH_TASKS
+from benchmarks.scoring.datasets import RAGTRUTH_TASKS, Row
 from benchmarks.scoring.fit_probes import FOLDS, ProbeFitter
 from monitor.scoring import fitting
 from monitor.scoring.calibration import Detector, DetectorName, Features, Head, Probe
@@ -17,6 +19,7 @@ DETECTORS: tuple[DetectorName, ...] = ("fast", "balanced", "other_nli", "multili
 
 _STRENGTH = 2.0
 _ANSWER_WEIGHT = 0.3
+_CORRUPTED_WEIGHT = 0.03  # With more, paraphrases in real answers get flagged.
 _MOST_FALSE_FLAGS = 0.11  # Of faithful QA answers.
 _LANGUAGE_NEUTRAL = ("numbers_missing", "simplicity", "not_entailed", "doubt", "contradiction")
 
@@ -25,6 +28,11 @@ _LANGUAGE_NEUTRAL = ("numbers_missing", "simplicity", "not_entailed", "doubt", "
 class Fit:
     probes: dict[str, Probe]
     detectors: dict[DetectorName, Detector]
+
+
+def fitting_rows(data: Path) -> list[Row]:
+    labelled = datasets.load(data, "ragtruth") + datasets.load(data, "mtrag")
+    return labelled + datasets.examples() + corruptions.corrupt(labelled)
 
 
 class FaithfulnessFitter:
@@ -77,7 +85,8 @@ def _example(answer: LabelledAnswer, probes: Probes) -> Example:
     ]
     labels = None if row.spans is None else [claim.unsupported for claim in answer.claims]
     # Half of the written examples are wrong, which is far more than in real traffic.
-    weight = (0.7 if row.hallucinated else 2.0) if row.task == "examples" else 1.0
+    weight = (0.85 if row.hallucinated else 2.0) if row.task == "examples" else 1.0
+    weight *= _CORRUPTED_WEIGHT if row.task == corruptions.TASK else 1
     return Example(claims, row.hallucinated, row.group, labels, weight)
 
 
@@ -107,7 +116,7 @@ def _fit_detector(name: DetectorName, examples: list[Example], tasks: list[str])
 
     clean = [max(claim.probabilities(e.claims)) for e in of("QA") if not e.hallucinated]
     lowest = round(float(np.quantile(clean, 1 - _MOST_FALSE_FLAGS)), 3)
-    identity = Head(bias=0.0, weights={"any_claim": 1.0, "worst_claim": 0.0})
+    identity = Head(bias=0.0, weights={"claims": 1.0})
     return Detector(
         claim=claim,
         threshold=max(fitting.best_threshold(claim, of(*RAGTRUTH_TASKS)), lowest),

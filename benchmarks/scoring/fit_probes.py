@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from benchmarks.scoring import corruptions
 from benchmarks.scoring.claims import LabelledAnswer, LabelledClaim
 from benchmarks.scoring.datasets import RAGTRUTH_TASKS
 from monitor.scoring.calibration import Array, Probe
@@ -22,6 +23,7 @@ class _Ridge:
         predicts_copying: bool,
         only_missing: bool,
         penalty: float,
+        scaled_on_all: bool = False,
     ) -> None:
         self._penalty = penalty
         self._fitted, self._missing = [], []
@@ -32,6 +34,7 @@ class _Ridge:
             table = np.c_[rows, ~missing if predicts_copying else marked, np.ones(len(rows), "f")]
             self._missing.append((table[missing].T @ table[missing]).astype(np.float64))
             self._fitted.append(self._missing[-1] if only_missing else table.T @ table)
+        self._scaled = self._fitted if scaled_on_all else self._missing
 
     def fit(self, folds: Iterable[int]) -> Probe:
         folds = list(folds)
@@ -39,7 +42,7 @@ class _Ridge:
         inputs = spread[:-1, :-1]
         penalised = inputs + self._penalty * np.diag(np.diag(inputs))
         weights = np.linalg.solve(penalised, spread[:-1, -1])
-        mean, spread = _moments(sum(self._missing[fold] for fold in folds))
+        mean, spread = _moments(sum(self._scaled[fold] for fold in folds))
         weights /= np.sqrt(weights @ spread[:-1, :-1] @ weights)
         return Probe(bias=round(-float(weights @ mean[:-1]), 4), weights=weights.round(4).tolist())
 
@@ -53,9 +56,15 @@ def _moments(sums: Array) -> tuple[Array, Array]:
 class ProbeFitter:
     def __init__(self, answers: list[LabelledAnswer]) -> None:
         folds: list[list[LabelledClaim]] = [[] for _ in FOLDS]
+        altered: list[list[LabelledClaim]] = [[] for _ in FOLDS]
         for answer in answers:
-            if answer.row.task in RAGTRUTH_TASKS:
-                folds[fold_of(answer.row.group)] += answer.claims
+            task, fold = answer.row.task, fold_of(answer.row.group)
+            if task in RAGTRUTH_TASKS:
+                folds[fold] += answer.claims
+            if task == corruptions.TASK:
+                altered[fold] += answer.claims
+            elif task in ("QA", "Summary"):
+                altered[fold] += [claim for claim in answer.claims if not claim.unsupported]
 
         def vectors(claim: LabelledClaim) -> Array:
             return claim.match.vectors
@@ -68,6 +77,9 @@ class ProbeFitter:
             "copied": _Ridge(folds, vectors, True, only_missing=False, penalty=0.3),
             "missing_state": _Ridge(folds, states, False, only_missing=True, penalty=1.0),
             "any_state": _Ridge(folds, states, False, only_missing=False, penalty=0.5),
+            "altered_state": _Ridge(
+                altered, states, False, only_missing=False, penalty=0.3, scaled_on_all=True
+            ),
         }
 
     def fit(self, without: set[int]) -> dict[str, Probe]:

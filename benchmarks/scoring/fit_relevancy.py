@@ -104,7 +104,7 @@ def fit_relevancy_head(name: str, rows: list[Features], labels: list[bool]) -> H
     names = [n for n in names if n in _LANGUAGE_NEUTRAL or not name.endswith("multilingual")]
     # Relevancy is read against thresholds of about 0.8, on traffic that is mostly relevant. Words
     # alone are less sure, and need more of that prior to put good answers above them.
-    weights = [(3.0 if name == "answer_words" else 1.5) if label else 1.0 for label in labels]
+    weights = [(3.0 if name == "answer_words" else 2.0) if label else 1.0 for label in labels]
     return fit_head(rows, labels, weights, Head(bias=0, weights=dict.fromkeys(names, 0)), _STRENGTH)
 
 

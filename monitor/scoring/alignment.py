@@ -19,13 +19,14 @@ def alignment_features(match: Match) -> Features:
     fit = 1 - features["outside_best"]
     word_swap, entity_swap = conflicts.substitutions(match)
     simplicity = 1 / (1 + (len(match.terms) / 8) ** 4)
-    is_structured = match.passages.field_share > 0.2
+    is_structured = match.passages.is_structured
     clashes = {
         "negation_flipped": fit * conflicts.negation_flipped(match),
         "denied_used": float(conflicts.denied_used(match)) * simplicity,
         "opposite_used": fit * conflicts.opposite_used(match),
         "roles_swapped": fit * conflicts.roles_swapped(match),
         "entity_substituted": fit * entity_swap,
+        "name_displaced": conflicts.name_displaced(match) * simplicity,
         "number_displaced": 1.0 if match.wrong_row else conflicts.number_displaced(match),
     }
     return {

@@ -95,8 +95,9 @@ def logit(probability: float) -> float:
 
 
 def answer_features(claim_probabilities: Sequence[float]) -> Features:
+    """Halfway between claims that fail independently, and the worst claim speaking for all."""
     any_wrong = 1 - math.prod(1 - probability for probability in claim_probabilities)
-    return {"any_claim": logit(any_wrong), "worst_claim": logit(max(claim_probabilities))}
+    return {"claims": (logit(any_wrong) + logit(max(claim_probabilities))) / 2}
 
 
 def load_calibration(path: Path | None = None) -> Calibration:

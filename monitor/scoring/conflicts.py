@@ -1,5 +1,6 @@
 """Ways in which a claim can use the contexts' own words and still say something else."""
 
+from collections.abc import Callable
 from itertools import combinations
 
 from monitor.scoring.match import Match
@@ -106,22 +107,46 @@ def substitutions(match: Match) -> tuple[float, float]:
 
 def number_displaced(match: Match) -> float:
     """How much better the words around a number fit a fact that gives another number."""
-    worst = 0.0
-    facts = match.passages.facts
-    for row, term in enumerate(match.terms):
-        if term.kind <= Kind.NAME or term.loose:
-            continue
-        around = match.weights.copy()
-        for other, neighbour in enumerate(match.terms):
-            around[other] *= (neighbour.kind <= Kind.NAME) / (3 + abs(other - row))
-        if not around.any():
-            continue
-        fits = around @ match.closeness / around.sum()
-        held = max((fits[index] for index in match.holders[row]), default=0.0)
-        for index in fits.argsort()[-3:]:
-            if any(comparable(term, other) for other in facts[index].reading.terms):
-                worst = max(worst, float(fits[index] - held))
-    return worst
+    rows = [row for row, term in enumerate(match.terms) if term.kind > Kind.NAME and not term.loose]
+    return max((_displacement(match, row, comparable) for row in rows), default=0.0)
+
+
+def name_displaced(match: Match) -> float:
+    """The same for a name that the contexts hold, but in a sentence about something else."""
+    own = {term.key for term in match.terms}
+
+    def is_rival(_: Term, other: Term) -> bool:
+        return other.kind == Kind.NAME and other.key not in own
+
+    rows = [
+        row
+        for row, term in enumerate(match.terms)
+        if term.kind == Kind.NAME
+        and match.holders[row]
+        and match.closeness[row, match.chosen[0]] < 1
+    ]
+    return max((_displacement(match, row, is_rival) for row in rows), default=0.0)
+
+
+def _displacement(match: Match, row: int, is_rival: Callable[[Term, Term], bool]) -> float:
+    terms = match.terms
+    around = match.weights.copy()
+    for other, neighbour in enumerate(terms):
+        # The 2 of "Ridge 2" is part of a name.
+        is_word = neighbour.kind <= Kind.NAME or (
+            other > 0 and terms[other - 1].kind == Kind.NAME and neighbour.unit is None
+        )
+        around[other] *= (is_word and other != row) / (3 + abs(other - row))
+    if not around.any():
+        return 0.0
+    fits = around @ match.closeness / around.sum()
+    held = max((fits[index] for index in match.holders[row]), default=0.0)
+    gains = [
+        float(fits[index] - held)
+        for index in fits.argsort()[-3:]
+        if any(is_rival(terms[row], other) for other in match.passages.facts[index].reading.terms)
+    ]
+    return max([0.0, *gains])
 
 
 def comparable(one: Term, other: Term) -> bool:

@@ -24,12 +24,13 @@ ENTAILED: Features = {
     "contradiction": 0.0,
     "simple_not_entailed": 0.0,
     "close_contradiction": 0.0,
+    "sure_contradiction": 0.0,
     "prose_doubt": -0.6,
 }
 
 _CONFLICTS = (
     *("negation_flipped", "denied_used", "opposite_used", "roles_swapped", "entity_substituted"),
-    *("number_displaced", "flag_wrong", "value_wrong", "schedule_wrong"),
+    *("name_displaced", "number_displaced", "flag_wrong", "value_wrong", "schedule_wrong"),
 )
 _SETTLED = 0.02  # Under this probability by alignment alone, NLI seldom changes a verdict.
 _FACTS_BY_MEANING = 3
@@ -164,5 +165,6 @@ def nli_features(model: Transformer, output: Output, alignment: Features) -> Fea
         # A small model is most often right about a short claim, or one close to its evidence.
         "simple_not_entailed": (1 - entailed) * alignment["simplicity"],
         "close_contradiction": contradicted * (1 - alignment["outside_best"]) ** 2,
+        "sure_contradiction": max(10 * contradicted - 9, 0) * alignment["simplicity"],
         "prose_doubt": -logit(entailed) / 4 * (1 - alignment["structured"]),
     }

@@ -64,6 +64,7 @@ class Passages:
             if len(self.facts) > first:
                 self.ranges[context] = (first, len(self.facts))
         self.field_share = sum(fact.is_field for fact in self.facts) / max(len(self.facts), 1)
+        self.is_structured = self.field_share > 0.2
 
     def index(self, vectors: WordVectors) -> WordIndex:
         self._index = self._index or WordIndex([fact.reading for fact in self.facts], vectors)

@@ -5,7 +5,7 @@ A word that the contexts lack may be a new fact ("gluten-free") or only the writ
 has read the evidence, says more.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from monitor.scoring.models.transformer import Output
 
 # `invented` is fitted to the words that people marked, `copied` to those that answers take from
 # their contexts; the state probes to marked words among the missing ones, and among all.
+# `altered_state` is fitted to words that were swapped into faithful claims.
 WORD_PROBES = ("invented", "copied")
-STATE_PROBES = ("missing_state", "any_state")
+STATE_PROBES = ("missing_state", "any_state", "altered_state")
 
 
 class Probes:
@@ -35,11 +36,15 @@ class Probes:
 
     def state_features(self, match: Match, states: Vector | None) -> Features:
         """`states` has a row for each term. None stands for a claim that needed no NLI."""
+        *added, altered = STATE_PROBES
         if states is None:
-            return _summarise(STATE_PROBES, np.zeros((1, len(STATE_PROBES)), dtype=np.float32))
-        risks = _risk(states @ self._states[0] + self._states[1])
+            return _summarise(added, np.zeros((1, len(added)), dtype=np.float32)) | {altered: 0.0}
+        scores = states @ self._states[0] + self._states[1]
+        risks = _risk(scores[:, :-1])
         risks[:, 0] *= [not holders for holders in match.holders]
-        return _summarise(STATE_PROBES, risks)
+        # It was fitted to prose, and the fields of a record all look altered to it.
+        oddest = max(float(scores[:, -1].max()), 0) / 3 * (not match.passages.is_structured)
+        return _summarise(added, risks) | {altered: oddest}
 
 
 def term_states(match: Match, output: Output) -> Vector:
@@ -60,7 +65,7 @@ def _risk(scores: Vector) -> Vector:
     return np.asarray(1 / (1 + np.exp(np.minimum(1 - 1.5 * scores, 30))))
 
 
-def _summarise(names: tuple[str, ...], risks: Vector) -> Features:
+def _summarise(names: Sequence[str], risks: Vector) -> Features:
     worst, total = risks.max(axis=0).tolist(), np.log1p(risks.sum(axis=0)).tolist()
     features = {f"{name}_worst": value for name, value in zip(names, worst, strict=True)}
     return features | {f"{name}_total": value for name, value in zip(names, total, strict=True)}

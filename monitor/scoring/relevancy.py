@@ -26,7 +26,7 @@ Sentence = tuple[str, Reading]
 # The models read the sentences closest to the question, from anywhere, up to so many words.
 _ANSWER_WORDS = 100
 _PASSAGE_WORDS = 50
-_ANSWERING_WORDS = 40
+_ANSWERING_WORDS = 90
 _OFF_TOPIC_COST = 0.6  # An answer of which half is off topic loses half of this share.
 _WANTS_QUANTITY = re.compile(
     r"\b(?:(?P<time>how (?:long|soon|often|old|quickly)|^when|what (?:time|year|date))"

@@ -9,7 +9,7 @@ from monitor.scoring.calibration import SHIPPED, Detector, Head, load_calibratio
 
 BLIND = Detector(
     claim=Head(bias=-3, weights={"missing": 0, "noise": 0}),
-    answer=Head(bias=0, weights={"any_claim": 1, "worst_claim": 0}),
+    answer=Head(bias=0, weights={"claims": 1}),
     threshold=0.5,
 )
 

@@ -57,7 +57,7 @@ OPPOSITES = tuple(
             "|less under below fewer lower smaller shorter most maximum",
             "increase rise rose risen grow grew gain raise climb improve boost high"
             "|decrease fall fell fallen drop decline reduce shrink shrank lower cut worsen low",
-            "before earlier prior early|after later late",
+            "before earlier prior early until|after later late",
             "allow permit accept approve|forbid prohibit ban reject deny refuse decline",
             "require mandatory compulsory|optional voluntary",
             "include|exclude",
