@@ -20,7 +20,7 @@ from monitor.telemetry import span
 
 log = structlog.get_logger(__name__)
 
-_EVENTS_A_TRANSACTION = 2000
+_EVENTS_A_TRANSACTION = 6000
 
 
 @dataclass

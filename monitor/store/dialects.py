@@ -11,7 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 Key = tuple[str, str]  # A service and an event id.
 
 _KEYS_PER_QUERY = 5000
-_ROWS_PER_INSERT = 50
+_ROWS_PER_INSERT = 100
 
 
 def is_sqlite(connection: sa.Connection) -> bool:

@@ -1,5 +1,6 @@
 """One batch of Kafka records, on its way to the store."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,8 @@ from monitor.pipeline.runtime import Runtime
 from monitor.sources.kafka.outputs import DeadLetters
 from monitor.sources.kafka.records import decode_records, is_json_export, position_of
 from monitor.sources.trace_joiner import TraceJoiner
+
+_RECORDS_A_TURN = 500  # Then scrapes and heartbeats get the event loop.
 
 
 @dataclass
@@ -35,10 +38,16 @@ class BatchHandler:
             if partition.topic in self.trace_topics:
                 await self._decode_traces(records, batch)
             else:
-                events, rejects = decode_records(records, self.runtime.ingest, self.runtime.clock())
-                batch.events += events
-                batch.rejects += rejects
+                await self._decode_events(records, batch)
         return batch
+
+    async def _decode_events(self, records: Sequence[Any], batch: Batch) -> None:
+        for start in range(0, len(records), _RECORDS_A_TURN):
+            part = records[start : start + _RECORDS_A_TURN]
+            events, rejects = decode_records(part, self.runtime.ingest, self.runtime.clock())
+            batch.events += events
+            batch.rejects += rejects
+            await asyncio.sleep(0)
 
     async def _decode_traces(self, records: Sequence[Any], batch: Batch) -> None:
         # In a backlog, partitions are read at different paces, and so are the spans of one trace.

@@ -23,7 +23,7 @@ from monitor.store.database import StoreUnavailableError
 
 log = structlog.get_logger(__name__)
 
-_RECORDS_A_BATCH = 2000
+_RECORDS_A_BATCH = 6000  # Random ids dirty a page each, so a larger commit costs less per event.
 _RETRY_SECONDS = 2.0
 _PROBE_INTERVAL = 3.0
 _REQUEST_SECONDS = 5.0
