@@ -15,7 +15,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 import sqlalchemy as sa
 
 from monitor.errors import UserError
-from monitor.store.engines import WRITES, create_engine
+from monitor.store.engines import WRITES, create_engine, create_sqlite_writer
 from monitor.store.migrations import upgrade
 
 P = ParamSpec("P")
@@ -42,6 +42,7 @@ class Database:
     def __init__(self, location: str) -> None:
         self.engine = create_engine(location)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self._write_engine = create_sqlite_writer(location) if self.is_sqlite else self.engine
         self.is_open = False
         self.last_failure: str | None = None
         self._down_until = 0.0
@@ -81,6 +82,7 @@ class Database:
         self._writers.shutdown(cancel_futures=True)
         self._readers.shutdown(cancel_futures=True)
         self.engine.dispose()
+        self._write_engine.dispose()
 
     async def write(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         work = partial(self.write_now, query, *args, **kwargs)
@@ -96,7 +98,7 @@ class Database:
             await asyncio.get_running_loop().run_in_executor(self._writers, self._checkpoint)
 
     def _checkpoint(self) -> None:
-        with closing(self.engine.raw_connection()) as connection:
+        with closing(self._write_engine.raw_connection()) as connection:
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def write_now(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -135,7 +137,7 @@ class Database:
                 raise StoreUnavailableError(self.last_failure) from None
 
     def _transact(self, work: Callable[[sa.Connection], T], writes: bool) -> T:
-        with self.engine.connect() as connection:
+        with (self._write_engine if writes else self.engine).connect() as connection:
             connection.execution_options(**{WRITES: writes})
             with connection.begin():
                 return work(connection)

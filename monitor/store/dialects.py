@@ -10,7 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 Key = tuple[str, str]  # A service and an event id.
 
-_KEYS_PER_QUERY = 5000
+_KEYS_PER_QUERY = 1024
 _ROWS_PER_INSERT = 100
 
 
@@ -53,6 +53,8 @@ def matching(table: sa.Table, keys: Collection[Key]) -> Iterator[sa.ColumnElemen
     for service, ids in sorted(by_service.items()):
         for start in range(0, len(ids), _KEYS_PER_QUERY):
             chunk = ids[start : start + _KEYS_PER_QUERY]
+            # Drivers keep a prepared statement for each length, so only powers of two occur.
+            chunk += chunk[-1:] * (2 ** (len(chunk) - 1).bit_length() - len(chunk))
             yield (table.c.service == service) & table.c.event_id.in_(chunk)
 
 

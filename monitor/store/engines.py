@@ -26,10 +26,10 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",  # An offset is committed next, so a power cut must not undo the write.
     "secure_delete = ON",
-    "journal_size_limit = 67108864",
-    "wal_autocheckpoint = 8192",
-    "cache_size = -32768",
+    "journal_size_limit = 134217728",
+    "wal_autocheckpoint = 24576",
 )
+_WRITER_CACHE_KIB = 65536  # The index of about a million ids.
 
 
 def to_json(value: Any) -> str:
@@ -69,6 +69,14 @@ def create_engine(location: str) -> sa.Engine:
         raise UserError(
             "PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in the checkout."
         ) from None
+
+
+def create_sqlite_writer(location: str) -> sa.Engine:
+    """An engine apart, since a connection drops its page cache whenever another has written."""
+    engine = create_engine(location)
+    pragma = f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}"
+    sa.event.listen(engine, "connect", lambda connection, _: connection.execute(pragma))
+    return engine
 
 
 def _sqlite(path: str, options: dict[str, Any]) -> sa.Engine:
