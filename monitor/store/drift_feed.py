@@ -120,10 +120,20 @@ def scores_between(
     limit: int,
 ) -> list[Observation]:
     """One scorer's sampled scores in a range of event time: all, or about `limit` spread evenly."""
-    where = [evaluations.c.service == service, evaluations.c.event_time.between(*times), _IS_SAMPLE]
-    if fingerprint is not None:
-        where.append(evaluations.c.fingerprint == fingerprint)
-    return _spread(connection, [*where, evaluations.c.scored_at.is_not(None)], limit)
+    return _spread(connection, _scored_between(service, fingerprint, times), limit)
+
+
+def last_scores_between(
+    connection: sa.Connection,
+    service: str,
+    fingerprint: str | None,
+    times: tuple[float, float],
+    limit: int,
+) -> list[Observation]:
+    """The newest of the same scores, at a cost that does not grow with their number."""
+    query = _SCORES.where(*_scored_between(service, fingerprint, times))
+    rows = connection.execute(query.order_by(evaluations.c.event_time.desc()).limit(limit))
+    return [_score(row) for row in rows][::-1]
 
 
 def votes_between(
@@ -161,6 +171,15 @@ def latency_hours(
     for _, hour, measure, count in connection.execute(query):
         hours.setdefault(hour, dict.fromkeys(LATENCY_BOUNDS, 0))[bounds[measure]] = count
     return sorted(hours.items())
+
+
+def _scored_between(
+    service: str, fingerprint: str | None, times: tuple[float, float]
+) -> list[sa.ColumnElement[bool]]:
+    where = [evaluations.c.service == service, evaluations.c.event_time.between(*times), _IS_SAMPLE]
+    if fingerprint is not None:
+        where.append(evaluations.c.fingerprint == fingerprint)
+    return [*where, evaluations.c.scored_at.is_not(None)]
 
 
 def _spread(

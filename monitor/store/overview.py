@@ -5,16 +5,14 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from monitor.drift.changes import FEWEST_SCORES, one_per_session
 from monitor.drift.incident import Incident
-from monitor.drift.requests import BaselineRequest
-from monitor.drift.settings import DriftSettings
 from monitor.drift.status import ServiceStatus
 from monitor.durations import HOUR
-from monitor.errors import UserError
 from monitor.scoring.results import Outcome
 from monitor.store.audits import Audit, latest_estimates
-from monitor.store.baselines import plan_change
-from monitor.store.drift_states import changed_statuses
+from monitor.store.drift_feed import last_scores_between
+from monitor.store.drift_states import changed_statuses, load_state
 from monitor.store.incidents import latest_incidents
 from monitor.store.tables import evaluations, traffic
 from monitor.store.traffic import hour_of, known_services, latency_quantile, traffic_totals
@@ -24,6 +22,7 @@ State = Literal["firing", "drifting", "quiet", "learning", "healthy"]
 
 _BY_URGENCY = ("firing", "drifting", "learning", "healthy", "quiet")
 _FIRST_LEARNED = ("faithfulness", "answer_relevancy")
+_SCORES_LOOKED_AT = 500
 _UNJUDGED = (Outcome.ERROR, Outcome.SHED, Outcome.INCOMPLETE, Outcome.NO_TEXT)
 
 
@@ -95,15 +94,12 @@ def load_overview(connection: sa.Connection, service: str, since: float, now: fl
     )
 
 
-def can_end_learning(
-    connection: sa.Connection, service: str, since: str, settings: DriftSettings, now: float
-) -> bool:
-    """Whether `baseline set --since` would find enough scores. It changes nothing."""
-    try:
-        plan = plan_change(connection, service, "set", BaselineRequest(since=since), settings, now)
-    except UserError:
-        return False
-    return any(name in plan.baselines for name in _FIRST_LEARNED)
+def can_end_learning(connection: sa.Connection, service: str, since: float, now: float) -> bool:
+    """Whether the newest scores show that `baseline set --since` would find enough."""
+    fingerprint = load_state(connection, service).state().fingerprint
+    scores = last_scores_between(connection, service, fingerprint, (since, now), _SCORES_LOOKED_AT)
+    rows = one_per_session(scores)
+    return any(sum(name in row.levels for row in rows) >= FEWEST_SCORES for name in _FIRST_LEARNED)
 
 
 def _state(service: str, status: ServiceStatus, is_busy: bool) -> ServiceState:

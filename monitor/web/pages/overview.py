@@ -107,10 +107,9 @@ class OverviewPages:
         self, request: web.Request, chosen: ServiceState, since: str
     ) -> str | None:
         """The command that ends the learning, where it would work."""
-        site, service = self._site, chosen.service
-        if chosen.state == "learning" and await site.read(
-            can_end_learning, service, since, site.settings, site.now()
-        ):
+        site, service, now = self._site, chosen.service, self._site.now()
+        start = read_moment(since, "since", now)
+        if chosen.state == "learning" and await site.read(can_end_learning, service, start, now):
             return site.baseline_command(request, service, "set", "--since", since, "--provisional")
         return None
 
