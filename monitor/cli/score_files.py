@@ -15,20 +15,22 @@ from monitor.events.schema import DEFAULT_SERVICE
 
 # All that a baseline needs of a score record. Its claims hold users' text, and are not sent.
 _BASELINE_FIELDS = (
-    *("outcome", "faithfulness", "answer_relevancy", "context_relevancy", "hallucinated", "rating"),
+    *("outcome", "faithfulness", "answer_relevancy", "context_relevancy", "hallucinated"),
     *("timestamp", "labels", "model", "session_id", "fingerprint"),
 )
 _MOST_RECORDS = 50_000
 
 
-def read_observations(path: Path, rows: Iterable[Row]) -> Iterator[tuple[str, Observation, Row]]:
+def read_observations(
+    path: Path, rows: Iterable[Row], numbers_are_stars: bool
+) -> Iterator[tuple[str, Observation, Row]]:
     """Each row with its service. A bad row stops it, since a gap would shift every index."""
     has_scores = False
     for row in rows:
         if row.error:
             raise UserError(f"{path}, {row.place}: {row.error}")
         try:
-            service, observation = read_record(row.data)
+            service, observation = read_record(row.data, numbers_are_stars)
         except BadEventError as error:
             raise UserError(f"{path}, {row.place}: {error}") from None
         if observation.levels:
@@ -43,15 +45,18 @@ def read_observations(path: Path, rows: Iterable[Row]) -> Iterator[tuple[str, Ob
 
 
 def read_baseline_file(
-    path: Path, service: str | None, options: ReadOptions
+    path: Path, service: str | None, options: ReadOptions, numbers_are_stars: bool
 ) -> dict[str | None, dict[str, Any]]:
     """The report or the scores for each service. None stands for one that nobody has named."""
     if report := _read_report(path):
         return {service: {"report": report}}
     found: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for name, observation, row in read_observations(path, read_rows(path, options)):
-        if observation.levels:
-            found[name].append({key: row.data[key] for key in _BASELINE_FIELDS if key in row.data})
+    rows = read_rows(path, options)
+    for name, observation, row in read_observations(path, rows, numbers_are_stars):
+        if observation.is_vote:  # Sent as a flag, which every `rating_scale` reads alike.
+            found[name].append(_needed(row) | {"rating": bool(observation.levels["satisfaction"])})
+        elif observation.levels:
+            found[name].append(_needed(row))
     sources = {
         name: {"scores": records[:: (len(records) - 1) // _MOST_RECORDS + 1]}
         for name, records in found.items()
@@ -61,6 +66,10 @@ def read_baseline_file(
     if service and service not in sources:
         raise UserError(f"{path} has no scores of {service!r}, only of {', '.join(sources)}.")
     return {name: source for name, source in sources.items() if service in (None, name)}
+
+
+def _needed(row: Row) -> dict[str, Any]:
+    return {key: row.data[key] for key in _BASELINE_FIELDS if key in row.data}
 
 
 def _read_report(path: Path) -> dict[str, Any] | None:

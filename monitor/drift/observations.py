@@ -81,12 +81,14 @@ def score_levels(record: Mapping[str, Any]) -> dict[str, float]:
     return levels
 
 
-def read_record(record: Mapping[str, Any]) -> tuple[str, Observation]:
+def read_record(
+    record: Mapping[str, Any], numbers_are_stars: bool = False
+) -> tuple[str, Observation]:
     """The service and the observation in a row of a file. Raises `BadEventError`."""
     get = record.get
     levels = score_levels(record)
     if not levels and not fields.is_missing(get("rating")):
-        levels = vote_levels(fields.read_rating(get("rating"), None, numbers_are_stars=False))
+        levels = vote_levels(fields.read_rating(get("rating"), None, numbers_are_stars))
     service = fields.read_id(get("service"), "service", limits.MAX_NAME_CHARACTERS)
     time, labels, model = get("timestamp"), get("labels"), get("model")
     return service or DEFAULT_SERVICE, Observation(

@@ -124,6 +124,16 @@ def test_baseline_is_set_from_a_file_then_a_report_and_undone(tmp_path):
         run("baseline", "show", "--service", "shoe", *store)
 
 
+def test_one_star_in_a_score_file_is_a_vote_down(tmp_path):
+    stars, store = {"RAG_MONITOR_RATING_SCALE": "stars"}, ("--store", tmp_path / "monitor.db")
+    healthy_votes = [{"rating": 5 if index % 10 else 1} for index in range(1200)]
+    run("baseline", "set", write(tmp_path / "s.jsonl", healthy_votes), *store, **stars)
+    assert shown(*store)["default"]["signals"]["satisfaction"]["baseline"] == 4.5
+
+    votes = write(tmp_path / "s.jsonl", healthy_votes + [{"rating": 1}] * 100)
+    assert "satisfaction" in run("backtest", votes, "--format", "jsonl", **stars).stdout
+
+
 def test_mistyped_store_is_not_created(tmp_path):
     with pytest.raises(UserError, match=r"no store at .* --url .* --store"):
         run("baseline", "reset", "--store", tmp_path / "typo.db")
