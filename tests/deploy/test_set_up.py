@@ -92,6 +92,12 @@ def test_default_build_can_be_asked_for(venv):
     assert (status, installed(venv)) == (0, [".[dev]"])
 
 
+@pytest.mark.parametrize(("forbidden", "flag"), [("", "--no-compile"), ("1", "--compile")])
+def test_modules_are_compiled_ahead_only_if_python_may_not_keep_them(venv, forbidden, flag):
+    set_up(venv, TORCH_BUILD="default", PYTHONDONTWRITEBYTECODE=forbidden)
+    assert flag in asked(venv)[0].split()
+
+
 def test_unknown_build_is_refused_with_the_choices(venv):
     status, said = set_up(venv, TORCH_BUILD="gpu")
     assert (status, installed(venv)) == (2, [])
