@@ -11,8 +11,10 @@ help: ## Show this list
 demo: $(VENV)/.installed ## Run the service on made-up traffic that goes bad
 	@$(BIN)/rag-monitor demo $(ARGS)
 
+# Numeric libraries' spare threads would spin on cores that the other processes need.
+test: export OMP_NUM_THREADS = 1
 test: $(VENV)/.installed-dev ## Run the tests in JOBS processes; ARGS go to pytest
-	$(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.installed-dev ## Check style, types and the order of imports between layers
 	$(BIN)/ruff check .

@@ -98,6 +98,14 @@ def test_modules_are_compiled_ahead_only_if_python_may_not_keep_them(venv, forbi
     assert flag in asked(venv)[0].split()
 
 
+@pytest.mark.parametrize(("uv_status", "installers"), [("0", ["uv"]), ("1", ["uv", "-m"])])
+def test_uv_installs_when_asked_and_pip_takes_over_if_it_fails(venv, uv_status, installers):
+    (venv / "bin/uv").symlink_to(venv.parent / "uv")
+    status, _ = set_up(venv, TORCH_BUILD="default", INSTALLER="uv", INDEX_STATUS=uv_status)
+    assert status == 0
+    assert [line.split()[0] for line in asked(venv) if ".[dev]" in line] == installers
+
+
 def test_unknown_build_is_refused_with_the_choices(venv):
     status, said = set_up(venv, TORCH_BUILD="gpu")
     assert (status, installed(venv)) == (2, [])

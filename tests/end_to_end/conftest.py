@@ -33,6 +33,7 @@ class Chain:
             group="end-to-end",
             drift_baseline_scores=_BASELINE_SCORES,
             drift_persistence_seconds=0,
+            type_mapping={"heartbeat": "ignore"},
         )
         self.monitor.settings["external_url"] = self.monitor.url
         scraping = shipped.scraping(self.monitor.address, alertmanager.address)
@@ -48,6 +49,7 @@ class Chain:
 
     def play(self, release, requests):
         """Send traffic, and return when the rules have been evaluated on all of it."""
+        self._kafka.produce(self._topic, [b'{"type": "heartbeat"}'])
         for _ in range(requests // _REQUESTS_A_BATCH):
             events = self._traffic.events(release, _REQUESTS_A_BATCH)
             self._kafka.produce(self._topic, [json.dumps(event).encode() for event in events])
