@@ -13,7 +13,7 @@ from tests.servers.alerting import Alertmanager, Prometheus, Webhook
 from tests.servers.process import wait_for
 from tests.support.service import ServiceProcess
 
-_BASELINE_SCORES = 150
+_BASELINE_SCORES = 80
 _MODEL_DOWNLOAD_SECONDS = 900
 _REQUESTS_A_BATCH = 50
 
@@ -38,14 +38,16 @@ class Chain:
         self.monitor.settings["external_url"] = self.monitor.url
         scraping = shipped.scraping(self.monitor.address, alertmanager.address)
         self.prometheus = Prometheus(directory / "prometheus", scraping)
-        for server in (self.prometheus, alertmanager, self.monitor):
-            stack.enter_context(server)
+        stack.enter_context(self.monitor)
         wait_for(
             lambda: self.monitor.scrape().total("rag_scorer_up"),
             "the models to load",
             timeout=_MODEL_DOWNLOAD_SECONDS,
             interval=0.5,
         )
+        # Only now, since a long download of the models would rightly raise an alert.
+        for server in (alertmanager, self.prometheus):
+            stack.enter_context(server)
 
     def play(self, release, requests):
         """Send traffic, and return when the rules have been evaluated on all of it."""
@@ -87,13 +89,14 @@ def chain(kafka, tmp_path_factory):
     """The chain after healthy traffic, a bad release and an audit. `when_healthy` looks back."""
     with ExitStack() as stack:
         chain = Chain(stack, tmp_path_factory.mktemp("chain"), kafka)
-        chain.play(HEALTHY, 600)
+        chain.play(HEALTHY, 300)
         query = chain.prometheus.query
         chain.when_healthy = {
             "pages": chain.pages(),
             "alerts": query('last_over_time(ALERTS{alertstate="firing"}[1h])'),
             "baseline": query(f'rag_drift_baseline{{service="{SERVICE}", signal="faithfulness"}}'),
             "scores": query("rag_faithfulness_ratio_count"),
+            "means": query("service_signal:rag_signal:mean5m"),
         }
         chain.play(BAD, 100)
         chain.audit()

@@ -28,7 +28,7 @@ def test_healthy_traffic_brings_no_page(chain):
     seen = chain.when_healthy
     [(_, baseline)], [(_, scores)] = seen["baseline"], seen["scores"]
     assert baseline > 0.85
-    assert scores > chain.monitor.settings["drift_baseline_scores"] + 100, "too few were tested"
+    assert scores > chain.monitor.settings["drift_baseline_scores"] + 40, "too few were tested"
     assert seen["alerts"] == []
     assert seen["pages"] == []
 

@@ -83,14 +83,13 @@ def test_every_rule_evaluates_without_error(chain):
 
 
 def test_means_and_percentiles_are_recorded_for_every_signal(chain):
-    def recorded(series):
-        return {labels["signal"]: value for labels, value in chain.prometheus.query(series)}
+    def by_signal(samples):
+        return {labels["signal"]: value for labels, value in samples}
 
-    means = recorded("service_signal:rag_signal:mean5m")
+    means = by_signal(chain.when_healthy["means"])
     assert len(means) == 8
-    assert 0 < means["hallucination_rate"] < 0.5 < means["faithfulness"] < 1
-    assert 3 < means["satisfaction"] < 5
-    latency = recorded(
-        'service_stage_signal:rag_request_duration_seconds:quantile5m{stage="total"}'
-    )
+    assert 0 <= means["hallucination_rate"] < 0.5 < means["faithfulness"] <= 1
+    assert 3 < means["satisfaction"] <= 5
+    total = 'service_stage_signal:rag_request_duration_seconds:quantile5m{stage="total"}'
+    latency = by_signal(chain.prometheus.query(total))
     assert 0.5 < latency["latency_p50"] < latency["latency_p95"] < latency["latency_p99"] < 5

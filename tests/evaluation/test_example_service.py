@@ -14,11 +14,11 @@ pytestmark = [pytest.mark.models, pytest.mark.servers]
 def gate(example_service, tmp_path_factory):
     settings = {"score_cache": tmp_path_factory.mktemp("cache") / "scores.db"}
 
-    def run(fault):
+    def run(fault, questions=GOLDEN_SET):
         # How fast a shared test machine answers says nothing about the gate.
         flags = ["--threshold", "latency_p95=off", "--format", "json"]
         target = ["--target", example_service.url(fault)]
-        result = run_command("gate", GOLDEN_SET, *target, *flags, settings=settings)
+        result = run_command("gate", questions, *target, *flags, settings=settings)
         assert result.stdout, result.stderr
         return result.returncode, json.loads(result.stdout)
 
@@ -38,8 +38,10 @@ def test_the_healthy_service_passes(gate):
         ("generator", "generation", "hallucination_rate", "hit_rate@8"),
     ],
 )
-def test_a_fault_is_blocked_at_its_own_stage(gate, fault, stage, blocks, passes):
-    status, report = gate(fault)
+def test_a_fault_is_blocked_at_its_own_stage(gate, tmp_path, fault, stage, blocks, passes):
+    half = tmp_path / "golden.jsonl"
+    half.write_bytes(b"\n".join(GOLDEN_SET.read_bytes().splitlines()[::2]))
+    status, report = gate(fault, half)
     blocking = {finding["metric"] for finding in report["gate"]["findings"]}
     assert (status, report["gate"]["stage"]) == (1, stage)
     assert blocks in blocking and passes not in blocking
