@@ -30,7 +30,7 @@ def evaluate_file(
 ) -> Report:
     """With no metric wanted, by all of them. `named` is what `--metrics` said."""
     source = "standard input" if str(path) == "-" else str(path)
-    rows = read_golden(source, read_rows(path, options), settings.rating_scale == "stars")
+    rows = read_golden(source, read_rows(path, options), settings.numbers_are_stars)
     if target is not None:
         rows = _ask(target, rows, settings)
     wanted = wanted or every_metric(rows, settings)

@@ -24,7 +24,7 @@ class Decoder:
         """Reading contexts is skipped where `may_keep_text` says no to a service and id."""
         self._may_keep_text = may_keep_text
         self.max_size = int(settings.max_event_size)
-        self._numbers_are_stars = settings.rating_scale == "stars"
+        self._numbers_are_stars = settings.numbers_are_stars
         # Ratings of 2 to 5 on the scale of thumbs, where their one-star fellows count as up.
         self.stars_among_thumbs = 0
         self._mapping = (

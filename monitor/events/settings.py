@@ -41,6 +41,10 @@ class EventSettings(BaseModel):
         default={}, description="More to redact, as a map from a name to a regular expression."
     )
 
+    @property
+    def numbers_are_stars(self) -> bool:
+        return self.rating_scale == "stars"
+
     @field_validator("mapping")
     @classmethod
     def _targets_exist(cls, mapping: dict[str, str]) -> dict[str, str]:

@@ -49,7 +49,7 @@ def backtest(
     run = Backtest(settings)
     findings = []
     rows = read_rows(file, read_options(settings, dialect, fields, encoding, sheet))
-    for service, observation, _ in read_observations(file, rows, settings.rating_scale == "stars"):
+    for service, observation, _ in read_observations(file, rows, settings.numbers_are_stars):
         for finding in run.add(service, observation):
             findings.append(finding)
             if output is Format.JSONL:

@@ -94,7 +94,7 @@ def set_baseline(
     options = read_options(settings, dialect, fields, encoding, sheet)
     common = _body(signals, reason, author) | {"provisional": provisional}
     sources = (
-        read_baseline_file(file, service, options, settings.rating_scale == "stars")
+        read_baseline_file(file, service, options, settings.numbers_are_stars)
         if file
         else {service: {"since": since, "until": until}}
     )
