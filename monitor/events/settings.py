@@ -3,12 +3,13 @@
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ByteSize, Field, field_validator
+from pydantic import ByteSize, Field, field_validator
 
 from monitor.events.mapping import check_target
+from monitor.overrides import ByServiceSettings
 
 
-class EventSettings(BaseModel):
+class EventSettings(ByServiceSettings):
     sample_rate: float = Field(
         default=0.1, ge=0, le=1, description="The share of answers that is scored."
     )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from monitor.overrides import ByServiceSettings
 from monitor.scoring.judge.settings import JudgeSettings
 
 Profile = Literal["balanced", "light", "fast", "judge"]
@@ -12,7 +13,7 @@ Profile = Literal["balanced", "light", "fast", "judge"]
 _FORMS = "a Hugging Face name, `name@revision`, or a local folder"
 
 
-class ScoringSettings(JudgeSettings):
+class ScoringSettings(JudgeSettings, ByServiceSettings):
     profile: Profile = Field(default="balanced", description="Which scorer to use.")
     multilingual: bool = Field(
         default=False,

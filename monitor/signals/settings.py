@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field, field_validator
 
+from monitor.overrides import ByServiceSettings
 from monitor.signals.ignoring import IgnoredSentences, compile_pattern
 
 
-class SignalSettings(BaseModel):
+class SignalSettings(ByServiceSettings):
     ignore_sentences: list[str] = Field(
         default=[],
         description="Patterns of sentences to leave out of all scores, such as a slogan. Each is "

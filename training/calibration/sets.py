@@ -11,7 +11,7 @@ from training import datasets, written_sets
 from training.datasets import Row
 
 _MOST_ROWS = {"light": 1200, "other_nli": 256}
-# The larger verifier takes seconds for a long answer, and its regression has only 15 weights.
+# The larger verifier takes seconds for a long answer, and its regression has only 16 weights.
 _MOST_BALANCED_ROWS = {"Summary": 126, "Data2txt": 66, "mtrag": 48, "summedits": 100, "bump": 30}
 
 
