@@ -4,7 +4,7 @@ import asyncio
 
 import structlog
 
-from monitor.durations import HOUR
+from monitor.durations import DAY, HOUR
 from monitor.errors import UserError
 from monitor.pipeline import retention
 from monitor.pipeline.ingest.admission import end_overdue_halves
@@ -13,6 +13,7 @@ from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.settings import PipelineSettings
 from monitor.store.database import StoreUnavailableError
 from monitor.store.events import queue
+from monitor.store.events.releases import recent_labels
 from monitor.store.events.traffic import known_services
 from monitor.store.retention import ROWS_AT_A_TIME, data_size, unsampled_text_cutoff
 from monitor.telemetry import span
@@ -29,6 +30,7 @@ class StoreMaintenance:
         self._database = runtime.database
         self._settings = settings
         self._outage = Outage("The store is working again.")
+        self._knows_releases = False
         runtime.states["store"] = lambda: "up" if self._database.is_up else "down"
 
     async def open_store(self) -> None:
@@ -64,6 +66,10 @@ class StoreMaintenance:
         try:
             runtime.metrics.backlog.set(sum((await database.read(queue.backlog)).values()))
             runtime.recorder.add_services(await database.read(known_services))
+            if not self._knows_releases:
+                in_use = await database.read(recent_labels, runtime.clock() - DAY)
+                runtime.recorder.add_releases(in_use)
+                self._knows_releases = True
             ended = await database.write(
                 end_overdue_halves, self._settings, ROWS_AT_A_TIME, runtime.clock()
             )

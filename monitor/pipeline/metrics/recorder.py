@@ -11,7 +11,7 @@ from monitor.pipeline.ingest.traffic import latencies_by_stage
 from monitor.pipeline.metrics.catalog import Metrics
 from monitor.pipeline.settings import PipelineSettings
 from monitor.scoring.results import Outcome, Score
-from monitor.signals.registry import SIGNALS, ending_signals
+from monitor.signals.registry import SIGNALS, ending_signals, scored_signals
 from monitor.signals.values import record_of, score_values
 from monitor.store.events.queue import Job
 from monitor.store.events.traffic import OVERFLOW
@@ -23,6 +23,12 @@ LabelGroup = tuple[str, ...]
 _FULL_GROUPS = 100
 _EVENT_TYPES = ("exchange", "request", "response", "feedback")
 _EXEMPLARS_A_BATCH = 8
+
+
+def _averaged_signals() -> list[str]:
+    """The signals that the weighted and release metrics have."""
+    signals = scored_signals() | ending_signals()
+    return [name for name, signal in signals.items() if not signal.outcome]
 
 
 class LabelLimiter:
@@ -64,6 +70,7 @@ class MetricsRecorder:
         self._release_labels = list(dict.fromkeys(settings.drift_release_labels))
         self._clock = clock
         self._services: set[str] = set()
+        self._exported_releases: set[tuple[str, ...]] = set()
         self._stages = LabelLimiter(settings.max_label_values, clock)
         self._token_kinds = LabelLimiter(settings.max_label_values, clock)
         self._releases = LabelLimiter(settings.max_label_values, clock)
@@ -84,12 +91,18 @@ class MetricsRecorder:
                 metrics.feedback.labels(service, rating)
             for counter in (metrics.requests, metrics.errors, metrics.hallucinated):
                 counter.labels(service)
-            for signal in ending_signals():
+            for signal in _averaged_signals():
                 metrics.weighted_scores.labels(service, signal)
                 metrics.weights.labels(service, signal)
             metrics.duration.observe((service, "total"), [])
             for histogram in metrics.scores.values():
                 histogram.observe((service,), [])
+
+    def add_releases(self, answers: Iterable[tuple[str, Mapping[str, str]]]) -> None:
+        """Export at 0 the series of the releases that these services' labels name."""
+        for service, labels in answers:
+            if service in self._services:
+                self._releases_of(service, labels)
 
     def count_ignored(self, kind: str) -> None:
         self._metrics.ignored.labels(kind).inc()  # Bounded, as only `type_mapping` has such names.
@@ -126,6 +139,7 @@ class MetricsRecorder:
     def forget_old_releases(self) -> None:
         metrics = self._metrics
         for release in self._releases.forget_idle(DAY):
+            self._exported_releases.discard(release)
             metrics.release_requests.remove(*release)
             metrics.release_errors.remove(*release)
             metrics.release_duration.remove(*release)
@@ -184,11 +198,24 @@ class MetricsRecorder:
                     self._metrics.release_scores.add((*release, signal), mean.total, mean.count)
 
     def _releases_of(self, service: str, labels: Mapping[str, str]) -> list[tuple[str, str, str]]:
-        return [
+        releases = [
             (service, name, self._releases.label((service, name), labels[name]))
             for name in self._release_labels
             if name in labels
         ]
+        for release in releases:
+            if release not in self._exported_releases:
+                self._export_release(release)
+        return releases
+
+    def _export_release(self, release: tuple[str, str, str]) -> None:
+        metrics = self._metrics
+        self._exported_releases.add(release)
+        metrics.release_requests.labels(*release)
+        metrics.release_errors.labels(*release)
+        metrics.release_duration.observe(release, [])
+        for signal in _averaged_signals():
+            metrics.release_scores.add((*release, signal), 0, 0)
 
     def _count_live_score(self, service: str, job: Job, score: Score) -> None:
         metrics = self._metrics
