@@ -1,26 +1,29 @@
 """Settings of baselines and the drift detector."""
 
+import math
 from collections.abc import Collection
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from monitor.durations import DAY
 from monitor.signals.registry import SIGNALS, mean_signals
-from monitor.signals.settings import SignalSettings
+from monitor.signals.settings import SignalSettings, declared_in
 
 Margin = Annotated[float, Field(gt=0, lt=1)]
 
 
 class DriftSettings(SignalSettings):
     drift_margin: Margin = Field(
-        default=0.05, description="How far a signal must fall to count as drift."
+        default=0.05,
+        description="How far a signal must fall to count as drift, as a share of its range.",
     )
-    drift_margins: dict[str, Margin] = Field(
+    drift_margins: dict[str, Annotated[float, Field(gt=0)]] = Field(
         default={},
         description="Margins of single signals, such as `hallucination_rate=0.1`. "
-        "Satisfaction's is on the 0–1 share of thumbs-up. If neither this nor `drift_margin` gives "
+        "Satisfaction's is on the 0–1 share of thumbs-up, and that of a signal of your own is in "
+        "its units. If neither this nor `drift_margin` gives "
         "`hallucination_rate` one, it pages at a wider margin that follows from its baseline.",
     )
     drift_false_pages_per_year: float = Field(
@@ -32,7 +35,8 @@ class DriftSettings(SignalSettings):
     )
     drift_page_signals: list[str] = Field(
         default_factory=lambda: [name for name, signal in SIGNALS.items() if signal.pages],
-        description="The signals whose drift pages. Other drift opens a ticket.",
+        description="The signals whose drift pages, beside your own with `page: true`. Other drift "
+        "opens a ticket.",
     )
     drift_persistence_seconds: float = Field(
         default=300, ge=0, description="How long drift must last before it pages."
@@ -66,14 +70,19 @@ class DriftSettings(SignalSettings):
 
     @field_validator("drift_margins")
     @classmethod
-    def _margins_are_of_scores(cls, margins: dict[str, float]) -> dict[str, float]:
-        _check_names(margins, mean_signals())
+    def _margins_fit(cls, margins: dict[str, float], info: ValidationInfo) -> dict[str, float]:
+        own = declared_in(info.data)
+        _check_names(margins, [*mean_signals(), *own])
+        spans = {name: signal.span if signal else math.inf for name, signal in own.items()}
+        for name, margin in margins.items():
+            if margin >= (span := spans.get(name, 1)):
+                raise ValueError(f"the margin of {name} must be less than {span:g}")
         return margins
 
     @field_validator("drift_page_signals")
     @classmethod
-    def _page_signals_exist(cls, names: list[str]) -> list[str]:
-        _check_names(names, SIGNALS)
+    def _page_signals_exist(cls, names: list[str], info: ValidationInfo) -> list[str]:
+        _check_names(names, [*SIGNALS, *declared_in(info.data)])
         return names
 
     @field_validator("external_url")
@@ -85,7 +94,20 @@ class DriftSettings(SignalSettings):
         return url.rstrip("/")
 
     def margin_of(self, signal: str) -> float:
-        return self.drift_margins.get(signal, self.drift_margin)
+        """The margin as a difference of levels, which is a share of the signal's range."""
+        if signal in SIGNALS:
+            return self.drift_margins.get(signal, self.drift_margin)
+        own, margin = self.own.signals.get(signal), self.drift_margins.get(signal)
+        return margin / own.span if own and margin else self.drift_margin
+
+    @property
+    def paging_signals(self) -> list[str]:
+        """The signals whose drift pages, the team's own included."""
+        named, own = self.drift_page_signals, self.own.signals
+        if not (self.signals or self.checks):
+            return named
+        built_in = [name for name in named if name in SIGNALS]
+        return built_in + [name for name, one in own.items() if one.pages or name in named]
 
     def has_set_margin(self, signal: str) -> bool:
         """Whether the user chose this signal's margin, even if only by repeating the default."""

@@ -1,5 +1,9 @@
-"""The one list of signals. Metrics, drift, pages, reports and the reference docs all read it."""
+"""The built-in signals. Metrics, drift, pages, reports and the reference docs all read the list.
 
+A service may have more: `settings.for_service(name).all_signals` has its team's own too.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
@@ -16,6 +20,7 @@ class Source(StrEnum):
     SENTENCES = "scored answer"  # Their unsupported sentences, compared with each other.
     FEEDBACK = "vote"
     TRAFFIC = "request"  # All requests, counted by the hour.
+    OWN = "result"  # A team's own scores and checks.
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +33,14 @@ class Signal:
 
     name: str
     title: str
-    field: str  # Where it is read from: for a score, a field of `Score` and its stored column.
+    # Where it is read from: for a score, a field of `Score` and its stored column. A team's own
+    # signal has a key here that changes with its definition.
+    field: str
     outcome: Outcome | None = None  # Makes it the share of answers that end in this outcome.
     source: Source = Source.SCORER
     # A `ratio` is the mean of numbers in 0–1, and a `rate` the share of answers with a flag.
-    unit: Literal["ratio", "rate", "stars", "seconds"] = "ratio"
+    unit: Literal["ratio", "rate", "stars", "seconds", "number"] = "ratio"
+    low: float = 0  # Its lowest value.
     scale: float = 1  # Its highest value.
     lower_is_better: bool = False
     pages: bool = False  # By default. Otherwise its drift opens a ticket.
@@ -45,10 +53,19 @@ class Signal:
 
     def shown(self, level: float) -> float:
         """The value that people see for a level."""
-        return self.scale * (1 - level if self.lower_is_better else level)
+        return self.low + self.span * (1 - level if self.lower_is_better else level)
 
     def level(self, shown: float) -> float:
-        return 1 - shown / self.scale if self.lower_is_better else shown / self.scale
+        share = (shown - self.low) / (self.scale - self.low)
+        return 1 - share if self.lower_is_better else share
+
+    @property
+    def span(self) -> float:
+        return self.scale - self.low
+
+    @property
+    def is_own(self) -> bool:
+        return self.source is Source.OWN
 
     @property
     def from_scorer(self) -> bool:
@@ -204,7 +221,12 @@ def release_signals() -> list[str]:
     return sorted(places, key=lambda name: places[name])
 
 
-def check_signal(name: str) -> str:
-    if name not in SIGNALS:
-        raise UserError(f"There is no signal {name!r}. Choose from {', '.join(SIGNALS)}.")
+def title_from(name: str) -> str:
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def check_signal(name: str, own: Collection[str] = ()) -> str:
+    if name not in SIGNALS and name not in own:
+        raise UserError(f"There is no signal {name!r}. Choose from {', '.join([*SIGNALS, *own])}.")
     return name

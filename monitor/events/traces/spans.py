@@ -83,6 +83,7 @@ class Span:
     traits: list[Trait] = field(default_factory=list)
     finish: Finish | None = None
     ending: Ending = UNKNOWN_ENDING  # Of `answer`, which may be gone when the trace is whole.
+    checks: dict[str, bool] | None = None  # Likewise. By each check's `Signal.field`.
 
     @property
     def answer(self) -> str | None:

@@ -20,6 +20,7 @@ from monitor.drift.observations import (
 from monitor.events.schema import UNRATED
 from monitor.signals.registry import score_fields
 from monitor.signals.sketches import AnswerSketch
+from monitor.store.drift import own_scores
 from monitor.store.drift.endings import IS_DUE as _ENDING_IS_DUE
 from monitor.store.drift.endings import tested_endings
 from monitor.store.events.traffic import LATENCY_BOUNDS, hour_of, latency_measure
@@ -70,7 +71,7 @@ class LateArrivals:
 
 def due_counts(connection: sa.Connection) -> dict[str, int]:
     """Scores and votes that have not been tested, by service."""
-    counts: Counter[str] = Counter()
+    counts = Counter(own_scores.due_counts(connection))
     for table, is_due in _QUEUES:
         query = sa.select(table.c.service, sa.func.count()).where(is_due).group_by(table.c.service)
         for service, count in connection.execute(query):
@@ -148,6 +149,7 @@ def mark_tested(
 
 def skip_services(connection: sa.Connection, services: Collection[str]) -> None:
     """Mark rows as tested without a test, for services past `max_services`."""
+    own_scores.skip_services(connection, services)
     for table, is_due in _QUEUES:
         statement = table.update().where(is_due, table.c.service.in_(services))
         connection.execute(statement.values(drift_pending=False))

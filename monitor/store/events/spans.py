@@ -53,7 +53,8 @@ def span_row(span: Span, is_anonymous: bool) -> tuple[SpanRow, int]:
     details = to_json({name: getattr(span, name) for name in _DETAILS})
     person = (None, None) if is_anonymous else (span.session_id, span.user_id)
     size = _BYTES_PER_ROW + len(details) + len((text or "").encode())
-    return (span.trace_id, span.span_id, *person, details, text, span.finish, *span.ending), size
+    judged = (span.finish, *span.ending, to_json(span.checks) if span.checks else None)
+    return (span.trace_id, span.span_id, *person, details, text, *judged), size
 
 
 def insert_spans(connection: sa.Connection, rows: Sequence[SpanRow]) -> None:

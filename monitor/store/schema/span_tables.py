@@ -32,4 +32,5 @@ waiting_spans = sa.Table(
     sa.Column("finish", sa.Text),
     sa.Column("truncated", sa.Boolean),
     sa.Column("empty", sa.Boolean),
+    sa.Column("checks", Json),
 )

@@ -1,0 +1,41 @@
+"""The patterns of checks. RE2 takes time linear in the answer, whatever the pattern."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import re2
+
+# At worst RE2 runs each instruction on each byte, and ingest waits for it.
+_MOST_INSTRUCTIONS = 5000
+
+
+@cache
+def compile_check(pattern: str) -> Any:
+    """Raises `ValueError`."""
+    options = re2.Options()
+    options.log_errors, options.never_capture = False, True
+    try:
+        compiled = re2.compile(pattern.encode(errors="replace"), options)
+    except re2.error as error:
+        [cause] = error.args
+        raise ValueError(
+            f"{pattern!r} is not an RE2 pattern: {cause.decode(errors='replace')}. "
+            "RE2 has no lookaround and no backreferences"
+        ) from None
+    if compiled.programsize > _MOST_INSTRUCTIONS:
+        raise ValueError(
+            f"{pattern!r} is too large to run on every answer. Use smaller counts in {{}}"
+        )
+    return compiled
+
+
+@dataclass(frozen=True, slots=True)
+class PatternCheck:
+    must_match: str | None
+    must_not_match: str | None
+
+    def passes(self, answer: bytes) -> bool:
+        if self.must_match and not compile_check(self.must_match).search(answer):
+            return False
+        return not (self.must_not_match and compile_check(self.must_not_match).search(answer))
