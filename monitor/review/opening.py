@@ -16,5 +16,6 @@ def open_store(settings: PipelineSettings, service: str | None) -> Iterator[Data
         known = database.read_now(known_services)
         if service is not None and service not in known and len(known) < settings.max_services:
             names = ", ".join(map(repr, known[:20])) or "none"
+            names += f" and {len(known) - 20:,} more" if len(known) > 20 else ""
             raise NotFoundError(f"The store has no service {service!r}. It has {names}.")
         yield database

@@ -13,6 +13,7 @@ from monitor.events.traces.outcomes import TraceOutcome
 from monitor.review import NotFoundError
 from monitor.review.health import is_failing, lacks_scores
 from monitor.review.trends import Trends, load_trends
+from monitor.review.window import Window
 from monitor.signals.registry import scored_signals
 from monitor.signals.values import UNJUDGED
 from monitor.store.database import Connection
@@ -23,7 +24,6 @@ from monitor.store.events.traffic import (
     latency_quantile,
     latest_trace_outcomes,
     trace_outcomes,
-    traffic_totals,
 )
 from monitor.store.review.audits import Audit, latest_estimates
 from monitor.store.review.incidents import latest_incidents
@@ -50,6 +50,7 @@ class ServiceSummary:
 
 @dataclass(frozen=True)
 class Overview:
+    window: Window
     requests: int
     errors: int
     latency: list[dict[str, Any]]  # For each stage, the total first.
@@ -72,7 +73,7 @@ class Overview:
 
 
 def summarise_services(
-    connection: Connection, now: float, wanted: str | None = None
+    connection: Connection, now: float, wanted: str | None = None, with_retired: bool = False
 ) -> list[ServiceSummary]:
     """Every service's state, the most urgent first. A retired one is left out unless `wanted`."""
     statuses = {name: status for name, (_, status) in changed_statuses(connection, {}).items()}
@@ -81,7 +82,9 @@ def summarise_services(
     found = [
         _summary(connection, name, status, counts[name], now)
         for name in names
-        if (status := statuses.get(name, ServiceStatus())).retired_at is None or name == wanted
+        if (status := statuses.get(name, ServiceStatus())).retired_at is None
+        or with_retired
+        or name == wanted
     ]
     return sorted(found, key=lambda summary: get_args(Health).index(summary.state))
 
@@ -94,23 +97,24 @@ def choose_service(summaries: list[ServiceSummary], name: str | None) -> Service
     raise NotFoundError("That service has sent no event, or came after the first `max_services`.")
 
 
-def load_overview(connection: Connection, service: str, since: float, now: float) -> Overview:
-    totals = traffic_totals(connection, service, since)
+def load_overview(connection: Connection, service: str, window: Window, now: float) -> Overview:
+    totals = window.traffic(connection, service)
     stages = {m.partition(":")[2].rpartition(":")[0] for m in totals if m.startswith("latency:")}
     latency = [
         {"stage": stage} | {f"p{n}": latency_quantile(totals, n / 100, stage) for n in (50, 95, 99)}
         for stage in sorted(stages, key=lambda stage: (stage != "total", stage))
     ]
     return Overview(
+        window,
         totals.get("requests", 0),
         totals.get("errors", 0),
         latency,
-        load_trends(connection, service, since, now, now),
-        latest_estimates(connection, service).get(service),
+        load_trends(connection, service, window.since, window.last, now, window.excess),
+        latest_estimates(connection, service, window.until).get(service),
         latest_incidents(connection, service, 5),
         count_waiting(connection, service),
         trace_outcomes(totals),
-        latest_trace_outcomes(connection, service, since),
+        latest_trace_outcomes(connection, service, window.since),
     )
 
 

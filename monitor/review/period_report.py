@@ -1,6 +1,7 @@
 """What happened to each service in a period. It reads every score of it, so no page shows it."""
 
 import random
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from monitor.review.overview import Overview, ServiceSummary, load_overview
 from monitor.review.series import Point, point_of
 from monitor.review.topics import Question, Topic, failing_topics
 from monitor.review.trends import Trends, load_trends
+from monitor.review.window import Window
 from monitor.scoring.results import Outcome
 from monitor.store.database import Connection
 from monitor.store.drift.feed import read_embedding
@@ -17,7 +19,6 @@ from monitor.store.events.summaries import Means, add_result, new_means
 from monitor.store.review.incidents import latest_incidents
 from monitor.store.review.scores import all_scores, load_questions
 
-_MAX_VALUES_OF_A_LABEL = 8
 _MAX_QUESTIONS = 1500  # Of those that failed, and as many of the rest.
 _MAX_TOPICS = 8
 _IRRELEVANT_BELOW = 0.5
@@ -51,20 +52,26 @@ class ServiceReport:
     before: Trends  # Of the period before, of the same length.
     incidents: list[Incident]
     releases: list[ReleaseSummary]
-    topics: list[Topic]
+    topics: list[Topic]  # Those with the most failures.
+    other_topics: list[Topic]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.overview.requests or self.overview.trends.series or self.incidents)
 
 
 def load_service_report(
     connection: Connection,
     summary: ServiceSummary,
     release_labels: Collection[str],
-    since: float,
+    window: Window,
+    before: Window,
     now: float,
 ) -> ServiceReport:
     service = summary.service
     releases: dict[tuple[str, str], ReleaseSummary] = {}
     ids: dict[bool, list[int]] = {True: [], False: []}  # By whether the answer failed.
-    for row in all_scores(connection, service, since, _JUDGED):
+    for row in all_scores(connection, service, window.since, window.last, _JUDGED):
         time, relevancy = row["event_time"], row["answer_relevancy"]
         is_irrelevant = relevancy is not None and relevancy < _IRRELEVANT_BELOW
         is_refusal = row["outcome"] == Outcome.REFUSAL
@@ -75,22 +82,25 @@ def load_service_report(
                 release.last_seen = time
                 release.count += 1
                 add_result(release.means, row)
+    incidents = latest_incidents(connection, service, None, window.since)
+    topics = failing_topics(_sample_questions(connection, ids), sys.maxsize)
     return ServiceReport(
         summary,
-        load_overview(connection, service, since, now),
-        load_trends(connection, service, 2 * since - now, since - 1, now),
-        latest_incidents(connection, service, None, since),
+        load_overview(connection, service, window, now),
+        load_trends(connection, service, before.since, before.last, now, before.excess),
+        [incident for incident in incidents if incident.onset <= window.last],
         _comparable(releases.values()),
-        failing_topics(_sample_questions(connection, ids), _MAX_TOPICS),
+        topics[:_MAX_TOPICS],
+        topics[_MAX_TOPICS:],
     )
 
 
 def _comparable(releases: Iterable[ReleaseSummary]) -> list[ReleaseSummary]:
-    """The latest values of each label that had more than one, in the order that they came."""
+    """Every value of each label that had more than one, in the order that they came."""
     by_label = defaultdict(list)
-    for release in sorted(releases, key=lambda release: release.last_seen):
+    for release in releases:
         by_label[release.label].append(release)
-    kept = [own[-_MAX_VALUES_OF_A_LABEL:] for own in by_label.values() if len(own) > 1]
+    kept = [own for own in by_label.values() if len(own) > 1]
     return sorted((one for own in kept for one in own), key=lambda r: (r.label, r.first_seen))
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 from monitor.drift.observations import segments_of
 from monitor.durations import HOUR, MINUTE
 from monitor.review.series import MAX_ROWS, Point, Series, point_of, point_width
+from monitor.review.window import Excess
 from monitor.signals.registry import (
     LATENCY,
     SATISFACTION,
@@ -36,7 +37,12 @@ class Trends:
 
 
 def load_trends(
-    connection: Connection, service: str, since: float, until: float, now: float
+    connection: Connection,
+    service: str,
+    since: float,
+    until: float,
+    now: float,
+    excess: Excess | None = None,
 ) -> Trends:
     """A service's charts. They span the data that the range has, which may be a small part."""
     trends = Trends()
@@ -46,12 +52,14 @@ def load_trends(
         if count <= MAX_ROWS:
             trends = _from_rows(latest_scores(connection, service, since, until, MAX_ROWS), width)
         else:
-            width = max(width, MINUTE if first > now - MINUTES_KEPT_FOR else HOUR)
-            stored = MINUTE if width < HOUR else HOUR
+            finest = MINUTE if first > now - MINUTES_KEPT_FOR else HOUR
+            width = max(width, finest)
+            splits_an_hour = since % HOUR or (until < now and math.ceil(until) % HOUR)
+            stored = finest if width < HOUR or splits_an_hour else HOUR
             sums = summed_means(connection, [service], (first, last), stored, width)
             trends = _from_means((row[1:] for row in sums), width)
     trends.series.update(_from_endings(connection, service, (since, until), now))
-    trends.series.update(_from_traffic(connection, service, since, until))
+    trends.series.update(_from_traffic(connection, service, since, until, excess or {}))
     return trends
 
 
@@ -85,12 +93,13 @@ def load_canary_endings(
 
 
 def load_headlines(
-    connection: Connection, services: Collection[str], since: float, now: float
+    connection: Connection,
+    services: Collection[str],
+    since: float,
+    now: float,
+    excess: Excess | None = None,
 ) -> dict[str, dict[str, Point]]:
-    """The table of services, by service and signal, from three queries however many there are.
-
-    Scores begin at the minute of `since` where minutes are kept, and traffic at its hour.
-    """
+    """The table of services, by service and signal, from three queries however many there are."""
     periods = {HOUR: (since, now)}
     if since > now - MINUTES_KEPT_FOR:
         whole_hour = math.ceil(since / HOUR) * HOUR
@@ -100,10 +109,11 @@ def load_headlines(
         sums = summed_means(connection, services, period, stored, ONE_POINT, overview_signals())
         for service, _, signal, mean in sums:
             means[service][signal].merge(mean)
+    traffic = _traffic(connection, services, (since, now), ONE_POINT, excess or {})
     return {
         service: {name: point_of(mean, since) for name, mean in means[service].items()}
         | {name: series.overall for name, series in _from_counts(counts, ONE_POINT).items()}
-        for service, counts in summed_traffic(connection, services, since, now, ONE_POINT).items()
+        for service, counts in traffic.items()
     }
 
 
@@ -148,15 +158,30 @@ def _from_endings(
     return _from_means((row[1:] for row in sums), width).series
 
 
+def _traffic(
+    connection: Connection,
+    services: Collection[str],
+    period: tuple[float, float],
+    width: int,
+    excess: Excess,
+) -> dict[str, dict[int, Counter[str]]]:
+    """`summed_traffic`, less what its first and last hours hold outside the period."""
+    found = summed_traffic(connection, services, *period, width)
+    for service, buckets in found.items():
+        for hour, counts in excess.get(service, {}).items():
+            buckets[hour - hour % width] -= counts
+    return found
+
+
 def _from_traffic(
-    connection: Connection, service: str, since: float, until: float
+    connection: Connection, service: str, since: float, until: float, excess: Excess
 ) -> dict[str, Series]:
     """Latency and satisfaction over time. Both are of all traffic, not of the sample."""
     first = first_hour(connection, service, since, until)
     if first is None:
         return {}
     width = max(HOUR, point_width(until - first, MAX_ROWS))
-    buckets = summed_traffic(connection, [service], since, until, width)[service]
+    buckets = _traffic(connection, [service], (since, until), width, excess)[service]
     series = _from_counts(buckets, width)
     if SATISFACTION in series and until - first < _HOURLY_FROM:
         series |= _from_votes(connection, service, since, until)

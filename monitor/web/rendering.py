@@ -13,6 +13,7 @@ from monitor.drift.detection.floods import QUESTION_LABEL
 from monitor.durations import format_time
 from monitor.phrasing import counted, escape_markdown, one_line
 from monitor.review.period_report import ServiceReport
+from monitor.review.window import Window
 from monitor.signals.registry import SIGNALS, release_signals
 from monitor.web import charts, wording
 from monitor.web.prefix import own_path, root_of
@@ -87,9 +88,15 @@ def render(request: web.Request, template: str, status: int = 200, **values: Any
 
 
 def render_report(
-    reports: Sequence[ServiceReport], is_html: bool, url: str, since: float, now: float
+    reports: Sequence[ServiceReport],
+    is_html: bool,
+    url: str,
+    window: Window,
+    kept_since: float,
+    now: float,
 ) -> str:
     """One page that needs no other file. Its links lead to the server at `url`."""
     template = templates().get_template("report.html" if is_html else "report.md")
-    values = {"root": f"{url}/", "since": since, "now": now, "columns": release_signals()}
+    values = {"root": f"{url}/", "now": now, "columns": release_signals()}
+    values |= {"since": window.since, "until": window.until, "kept_since": kept_since}
     return template.render(values, reports=reports) + "\n"

@@ -1,6 +1,6 @@
 import time
 
-from monitor.durations import DAY
+from monitor.durations import DAY, HOUR, format_time
 from tests.review.browsing import Page, command
 from tests.support.events import exchange
 
@@ -29,3 +29,33 @@ async def test_the_report_compares_releases_and_names_the_failing_topic(
         "svg",
         "style",
     }
+
+
+async def test_the_report_has_every_release_of_its_period_and_nothing_after(site, store, clock):
+    clock.now = time.time()
+    start = clock.now // DAY * DAY - 5 * DAY
+    await site.add(
+        *(
+            exchange(
+                str(n),
+                timestamp=start + n * 6 * HOUR,
+                labels={"prompt": f"v{n}"},
+                **({} if n else {"answer": "On the moon."}),
+            )
+            for n in range(-3, 16)
+        )
+    )
+    period = ("--since", format_time(start), "--until", format_time(start + 3 * DAY))
+    text = command("report", "--store", store, *period).stdout
+    rows = {row[0]: row[1:] for line in text.splitlines() if (row := line.strip("| ").split(" | "))}
+    assert [name for name in rows if "prompt=" in name] == [f"prompt=v{n}" for n in range(12)]
+    assert rows["prompt=v0"][2][:4] == "0.00"
+    assert rows["Faithfulness"][1:3] == ["12", "1.00"]
+    assert "12 requests" in text
+    assert f"to {format_time(start + 3 * DAY)[:10]} 00:00 UTC" in text
+    assert "score_retention" not in text
+
+    long = command("report", "--store", store, "--since", "400d", "--until", "2099-01-01").stdout
+    assert "19 requests" in long and "may be missing from this period" in long
+    backwards = command("report", "--store", store, "--since", "1d", "--until", "2d")
+    assert "--since must be before --until" in str(backwards.exception)

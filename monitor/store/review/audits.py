@@ -52,9 +52,12 @@ def latest_audits(connection: sa.Connection, limit: int = 100) -> list[Audit]:
     return _load(connection, audits.select().order_by(audits.c.until.desc()).limit(limit))
 
 
-def latest_estimates(connection: sa.Connection, service: str | None = None) -> dict[str, Audit]:
-    """Each service's latest audit that has enough labels."""
+def latest_estimates(
+    connection: sa.Connection, service: str | None = None, until: float | None = None
+) -> dict[str, Audit]:
+    """Each service's latest audit that has enough labels, of those started by `until`."""
     query = audits.select().where(audits.c.estimate.is_not(None)).order_by(audits.c.until)
+    query = query if until is None else query.where(audits.c.until <= until)
     found = _load(connection, query.filter_by(service=service) if service else query)
     return {audit.service: audit for audit in found}
 

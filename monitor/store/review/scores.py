@@ -43,11 +43,11 @@ def latest_scores(
 
 
 def all_scores(
-    connection: sa.Connection, service: str, since: float, outcomes: Collection[str]
+    connection: sa.Connection, service: str, since: float, until: float, outcomes: Collection[str]
 ) -> Iterable[sa.RowMapping]:
     """Stream the sample's results with these outcomes, oldest first."""
-    query = sa.select(*_COLUMNS).filter_by(service=service, reason=ScoringPurpose.SAMPLE.value)
-    query = query.where(evaluations.c.event_time >= since, evaluations.c.outcome.in_(outcomes))
+    query = sa.select(*_COLUMNS).filter_by(reason=ScoringPurpose.SAMPLE.value)
+    query = query.where(_in_range(service, since, until), evaluations.c.outcome.in_(outcomes))
     query = query.order_by(evaluations.c.event_time).execution_options(yield_per=5000)
     return connection.execute(query).mappings()
 

@@ -6,13 +6,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from monitor.durations import HOUR
 from monitor.events.schema import UNRATED
-from monitor.store.events.traffic import hour_of
+from monitor.store.dialects import Key
+from monitor.store.events.traffic import OVERFLOW, hour_of
 from monitor.store.schema.tables import Keep, exchanges, traffic, votes
+from monitor.store.schema.tables import services as service_table
 
 ONE_POINT = 2**40  # A width, in seconds, at which all time is summed into one point.
 
 _LATEST_OF_ALL = 2000
+_OVERFLOW = sa.literal(OVERFLOW, sa.Text)
 _IS_CHARTED = traffic.c.measure.in_(["up", "down"]) | traffic.c.measure.like("latency:total:%")
 
 
@@ -81,6 +85,35 @@ def received_votes(
     query = query.where(votes.c.drift_pending.in_([False, True]), votes.c.service == service)
     query = query.where(votes.c.rating != UNRATED)
     return [(time, rating) for time, rating in connection.execute(query.limit(limit))]
+
+
+def count_events(connection: sa.Connection, since: float, until: float) -> int:
+    """The requests and standing votes of all services, in the hours that overlap the range."""
+    query = sa.select(sa.func.sum(traffic.c["count"])).where(
+        traffic.c.service.in_(sa.select(service_table.c.service).union(sa.select(_OVERFLOW))),
+        traffic.c.hour.between(hour_of(since), int(until)),
+        traffic.c.measure.in_(["requests", "up", "down"]),
+    )
+    return int(connection.scalar(query) or 0)
+
+
+def exchanges_of_hour(connection: sa.Connection, hour: int) -> list[tuple[Key, float]]:
+    """Those counted in that hour, with their times. It scans all that were received since."""
+    columns = exchanges.c
+    is_early = columns.event_time > columns.received_at
+    time = sa.case((is_early, columns.received_at), else_=columns.event_time)
+    query = sa.select(columns.service, columns.event_id, time)
+    query = query.where(columns.keep.in_([int(keep) for keep in Keep]), columns.received_at >= hour)
+    rows = connection.execute(query.where(time >= hour, time < hour + HOUR))
+    return [((service, event_id), at) for service, event_id, at in rows]
+
+
+def votes_of_hour(connection: sa.Connection, hour: int) -> list[tuple[str, float, str]]:
+    """The service, time and rating of those that stand. It scans all that were received since."""
+    query = sa.select(*votes.c["service", "event_time", "rating"]).where(votes.c.rating != UNRATED)
+    query = query.where(votes.c.received_at >= hour, votes.c.event_time >= hour)
+    rows = connection.execute(query.where(votes.c.event_time < hour + HOUR))
+    return [(service, time, rating) for service, time, rating in rows]
 
 
 def _in_range(services: Collection[str], since: float, until: float) -> sa.ColumnElement[bool]:

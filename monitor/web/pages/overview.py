@@ -8,6 +8,7 @@ from aiohttp import web
 from monitor.drift.baselines.changes import MIN_BASELINE_SCORES
 from monitor.drift.baselines.notices import notices
 from monitor.drift.views import service_view
+from monitor.durations import format_time
 from monitor.events.moments import read_moment
 from monitor.events.traces.outcomes import describe_outcomes, trace_faults
 from monitor.review.overview import (
@@ -18,10 +19,12 @@ from monitor.review.overview import (
     summarise_services,
 )
 from monitor.review.trends import load_headlines
+from monitor.review.window import load_window
 from monitor.signals.registry import overview_signals
 from monitor.web.pages.audits import audit_view
 from monitor.web.pages.inputs import parameter
 from monitor.web.pages.site import PageGroup, dated
+from monitor.web.parameters import allow_only
 
 _DEFAULT_RANGE = "24h"
 
@@ -35,6 +38,7 @@ class OverviewPages(PageGroup):
         ]
 
     async def page(self, request: web.Request) -> web.Response:
+        allow_only(request, ("service", "since"))
         site, now = self.site, self.site.now()
         summaries = await site.read(summarise_services, now, parameter(request, "service"))
         if not summaries:
@@ -42,11 +46,11 @@ class OverviewPages(PageGroup):
         chosen = choose_service(summaries, parameter(request, "service"))
         service, since = chosen.service, parameter(request, "since") or _DEFAULT_RANGE
         start = read_moment(since, "since", now)
-        overview = await site.read(load_overview, service, start, now)
-        # The chosen service's row repeats its cards, whose range is not rounded.
+        window = await site.read(load_window, start, now, now)
+        overview = await site.read(load_overview, service, window, now)
         headlines = {service: {name: one.overall for name, one in overview.trends.series.items()}}
         if others := [summary.service for summary in summaries if summary is not chosen]:
-            headlines |= await site.read(load_headlines, others, start, now)
+            headlines |= await site.read(load_headlines, others, window.since, now, window.excess)
         set_command = None
         if chosen.state == "learning" and await site.read(can_end_learning, service, start, now):
             words = ("set", "--since", since, "--provisional")
@@ -67,16 +71,19 @@ class OverviewPages(PageGroup):
             min_scores=MIN_BASELINE_SCORES,
         )
 
-    async def list_api(self, _: web.Request) -> web.Response:
+    async def list_api(self, request: web.Request) -> web.Response:
+        allow_only(request)
         summaries = await self.site.read(summarise_services, self.site.now())
         return await self.site.json({"services": [self._view(one) for one in summaries]})
 
     async def api(self, request: web.Request) -> web.Response:
+        allow_only(request, ("since",))
         site, now = self.site, self.site.now()
         summaries = await site.read(summarise_services, now, parameter(request, "service"))
         chosen = choose_service(summaries, parameter(request, "service"))
         start = read_moment(parameter(request, "since") or _DEFAULT_RANGE, "since", now)
-        overview = await site.read(load_overview, chosen.service, start, now)
+        window = await site.read(load_window, start, now, now)
+        overview = await site.read(load_overview, chosen.service, window, now)
         series = {
             name: {
                 "width_seconds": one.width,
@@ -87,6 +94,7 @@ class OverviewPages(PageGroup):
         }
         return await site.json(
             self._view(chosen)
+            | {"since": format_time(window.since), "until": format_time(window.until)}
             | {"requests": overview.requests, "errors": overview.errors}
             | {"latency_seconds": overview.latency, "outcomes": overview.trends.outcomes}
             | {"scored_share": overview.scored_share, "waiting": overview.waiting, "series": series}

@@ -1,11 +1,12 @@
 """The review queue: as a page, as JSON, as CSV, and as a golden set."""
 
 import asyncio
+import codecs
 import csv
 import io
 import math
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from typing import Any, get_args
 
 from aiohttp import web
@@ -13,15 +14,17 @@ from aiohttp import web
 from monitor.drift.observations import segments_of
 from monitor.errors import UserError
 from monitor.review.golden import GoldenExport
-from monitor.review.queue import MAX_EXAMINED, QueuePage, browse
+from monitor.review.queue import QueuePage, browse
 from monitor.store.events.traffic import known_services
 from monitor.store.review.queue import ORDER_FIELDS, Cursor, QueueFilter, QueueOrder
 from monitor.web.pages.inputs import choice, moment, parameter
 from monitor.web.pages.site import PageGroup, dated
+from monitor.web.parameters import allow_only
 from monitor.web.rendering import link
 from monitor.web.wording import title_of
 
 _PAGE_SIZE = 25
+_ROWS_AT_A_TIME = 1000  # Of a CSV export.
 _OUTCOMES = (
     *("scored", "refusal", "no_claims", "no_context", "unknown_context"),
     *("unsupported_language", "too_long", "error"),
@@ -46,6 +49,7 @@ class QueuePages(PageGroup):
         ]
 
     async def page(self, request: web.Request) -> web.Response:
+        allow_only(request, (*_FILTERS, "after"))
         page = await self._browse(request, _PAGE_SIZE)
         given = {name: parameter(request, name) for name in _FILTERS}
         return await self.site.page(
@@ -61,6 +65,7 @@ class QueuePages(PageGroup):
         )
 
     async def api(self, request: web.Request) -> web.Response:
+        allow_only(request, (*_FILTERS, "after", "limit"))
         limit = parameter(request, "limit") or str(_PAGE_SIZE)
         if not re.fullmatch("[0-9]{1,4}", limit) or not 1 <= int(limit) <= 1000:
             raise UserError("`limit` must be a whole number from 1 to 1000.")
@@ -69,15 +74,29 @@ class QueuePages(PageGroup):
         return await self.site.json({"answers": answers, "next": _cursor_text(page.next)})
 
     async def spreadsheet(self, request: web.Request) -> web.Response:
-        page = await self._browse(request, MAX_EXAMINED)
+        """Every match. A failure part-way breaks the download off, so no part passes for all."""
+        allow_only(request, (*_FILTERS, "after"))
+        wanted = _read_filter(request, self.site.now())
+        first = await self.site.read(browse, wanted, _read_cursor(request), _ROWS_AT_A_TIME)
+
+        async def chunks(page: QueuePage) -> AsyncIterator[bytes]:
+            yield codecs.BOM_UTF8 + _as_csv([_COLUMNS])  # Excel needs the mark to read UTF-8.
+            while True:
+                if page.answers:
+                    yield await asyncio.to_thread(_as_csv, map(_cells, page.answers))
+                if page.next is None:
+                    return
+                page = await self.site.read(browse, wanted, page.next, _ROWS_AT_A_TIME)
+
         return web.Response(
-            body=await asyncio.to_thread(_as_csv, page),
+            body=chunks(first),
             content_type="text/csv",
             charset="utf-8",
             headers={"Content-Disposition": 'attachment; filename="answers.csv"'},
         )
 
     async def golden_set(self, request: web.Request) -> web.Response:
+        allow_only(request, ("service", "since", "reviewed_only"))
         export = await self.site.read(
             GoldenExport,
             parameter(request, "service"),
@@ -106,10 +125,13 @@ def _read_filter(request: web.Request, now: float) -> QueueFilter:
     if segment is not None and "=" not in segment:
         raise UserError("Write `label` as a name and a value, such as prompt=v8.")
     status = choice(request, "status", ("open", "reviewed"))
+    since, until = moment(request, "since", now), moment(request, "until", now)
+    if since is not None and until is not None and since > until:
+        raise UserError("`since` must be before `until`.")
     return QueueFilter(
         service=parameter(request, "service"),
-        since=moment(request, "since", now),
-        until=moment(request, "until", now),
+        since=since,
+        until=until,
         segment=segment,
         outcome=choice(request, "outcome", _OUTCOMES),
         feedback=choice(request, "feedback", _FEEDBACK),
@@ -136,15 +158,16 @@ def _view(answer: dict[str, Any]) -> dict[str, Any]:
     return dated({name: answer[name] for name in _COLUMNS}, "timestamp")
 
 
-def _as_csv(page: QueuePage) -> bytes:
+def _cells(answer: dict[str, Any]) -> Iterable[Any]:
+    row = _view(answer) | {"labels": " ".join(segments_of(answer["labels"]))}
+    return map(_without_formula, row.values())
+
+
+def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
     # Quoted throughout, so that no separator in the text can start a cell of its own.
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(_COLUMNS)
-    for answer in page.answers:
-        row = _view(answer) | {"labels": " ".join(segments_of(answer["labels"]))}
-        writer.writerow(map(_without_formula, row.values()))
-    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to read UTF-8.
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue().encode()
 
 
 def _without_formula(cell: Any) -> Any:

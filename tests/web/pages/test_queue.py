@@ -17,9 +17,33 @@ async def test_the_csv_has_no_live_formula(new_site):
 
 
 @pytest.mark.parametrize(
-    "query", ["since=soon", "label=v8", "order=best", "after=nan_1", "after=1e+999_1", "limit=²"]
+    "query",
+    [
+        "since=soon",
+        "label=v8",
+        "order=best",
+        "after=nan_1",
+        "after=1e+999_1",
+        "limit=²",
+        "servce=shop",
+        "label=a=1&label=b=2",
+        "since=1h&until=2h",
+    ],
 )
 async def test_a_bad_filter_is_refused_by_name(new_site, query):
     reply = await (await new_site()).client.get(f"/api/v1/answers?{query}")
     assert reply.status == 400
     assert f"`{query.partition('=')[0]}`" in (await reply.json())["error"]
+
+
+async def test_the_csv_has_every_match_however_many_steps_it_takes(site, monkeypatch):
+    await site.add(*(exchange(str(n), query="needle" if n % 9 < 2 else "hay") for n in range(40)))
+    monkeypatch.setattr("monitor.review.queue.MAX_EXAMINED", 5)
+    monkeypatch.setattr("monitor.web.pages.queue._ROWS_AT_A_TIME", 3)
+    for query, wanted in (
+        ("", range(40)),
+        ("q=needle&order=newest", [n for n in range(40) if n % 9 < 2]),
+        ("q=nothing", []),
+    ):
+        body = (await (await site.client.get(f"/queue.csv?{query}")).read()).decode("utf-8-sig")
+        assert sorted(int(row["id"]) for row in csv.DictReader(io.StringIO(body))) == list(wanted)
