@@ -1,9 +1,11 @@
 """All settings in one flat namespace, read from flags, then variables, then a YAML file."""
 
 import difflib
+import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -12,6 +14,7 @@ from pydantic import ConfigDict, SecretStr, ValidationError
 
 from monitor.errors import UserError
 from monitor.evaluation.settings import EvaluationSettings
+from monitor.overrides import BY_SERVICE, setting_name
 from monitor.scoring.settings import ScoringSettings
 from monitor.sinks.settings import SinkSettings
 from monitor.sources.kafka.settings import KafkaSettings
@@ -63,7 +66,7 @@ def load_settings(
 def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
     try:
         # Given bytes, PyYAML follows a byte-order mark to UTF-8 or UTF-16.
-        document = yaml.safe_load(path.read_bytes())
+        document = _read_yaml(path.read_bytes())
     except OSError as error:
         raise UserError(f"Cannot read the settings file {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
@@ -76,10 +79,31 @@ def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
     if not isinstance(document, dict):
         raise UserError(f"{path} must hold lines of `name: value`, such as `sample_rate: 0.1`.")
     return {
-        str(key).lower().replace("-", "_"): (value, f"`{key}` in {path}")
+        setting_name(key): (value, f"`{key}` in {path}")
         for key, value in document.items()
         if value is not None
     }
+
+
+def _read_yaml(text: bytes) -> Any:
+    loader = yaml.SafeLoader(text)
+    root = loader.get_single_node()
+    for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
+        if setting_name(key.value) == "services":
+            _keep_names_as_written(value)
+    return root and loader.construct_document(root)
+
+
+def _keep_names_as_written(services: yaml.Node) -> None:
+    """YAML would read the names `007`, `1.10` and `no` as 7, 1.1 and false, and drop a repeat."""
+    seen = set()
+    for key, _ in services.value if isinstance(services, yaml.MappingNode) else ():
+        if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+            if key.value in seen:
+                problem = f"the service `{key.value}` is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+            key.tag = "tag:yaml.org,2002:str"
 
 
 def _from_variables(environ: Mapping[str, str]) -> dict[str, tuple[Any, str]]:
@@ -108,7 +132,20 @@ def _resolve(name: str, value: Any, origin: str) -> tuple[str, tuple[Any, str]]:
         raise UserError(f"Unknown setting {origin}. {advice}")
     if isinstance(value, str) and _allows(name, list, tuple, dict):
         value = _parse_collection(value, origin, is_map=_allows(name, dict))
+    if name == "services" and isinstance(value, dict):
+        value = {key: _resolve_block(one, f"`{key}` of {origin}") for key, one in value.items()}
     return name, (value, origin)
+
+
+def _resolve_block(block: Any, origin: str) -> Any:
+    """Read the short forms in a service's block. `ByServiceSettings` checks the rest."""
+    if not isinstance(block, dict):
+        return block
+    resolved = dict(block)
+    for key, value in block.items():
+        if (name := setting_name(key)) in BY_SERVICE and name in Settings.model_fields:
+            _, (resolved[key], _) = _resolve(name, value, f"`{key}` under {origin}")
+    return resolved
 
 
 def _allows(name: str, *types: type) -> bool:
@@ -123,6 +160,8 @@ def _allows(name: str, *types: type) -> bool:
 def _parse_collection(text: str, origin: str, is_map: bool) -> Any:
     """Read JSON, or the short forms `a,b` and `a=1,b=2`."""
     if text.lstrip().startswith(("[", "{")):
+        with suppress(ValueError):
+            return json.loads(text)  # First, since YAML refuses JSON that is indented by tabs.
         try:
             return yaml.safe_load(text)
         except yaml.YAMLError:

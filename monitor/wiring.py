@@ -75,8 +75,7 @@ class Wiring:
             check_token = partial(check_bearer, settings, "ingest_token")
             self.grpc = otlp_grpc.GrpcSource(receiver, bodies, check_token)
         if settings.dead_letter_topic:
-            redactor = runtime.ingest.redactor if settings.keep_text else None
-            self._dead_letters = DeadLetters(settings, redactor, self._records)
+            self._dead_letters = DeadLetters(settings, runtime.ingest.redactors, self._records)
         if settings.kafka:
             write_dead_letters = self._dead_letters.write if self._dead_letters else None
             converter = create_converter(settings, settings.max_event_size)

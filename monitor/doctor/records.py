@@ -19,6 +19,7 @@ from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.events.schema import Event, Exchange
 from monitor.events.traces.assembly import Trace
 from monitor.events.traces.decoding import decode_spans
+from monitor.events.traces.outcomes import TraceOutcome
 from monitor.events.traces.spans import Span
 from monitor.phrasing import counted
 from monitor.pipeline.runtime import Runtime
@@ -60,7 +61,8 @@ class RecordCheck:
         rejects += unread
         self._summarise(total, events, len(rejects), holds_traces)
         for event in of_each_type(events, self._show):
-            for line in describe_event(event, self._redact if self._settings.keep_text else None):
+            keeps_text = self._settings.for_service(event.service).keep_text
+            for line in describe_event(event, self._redact if keeps_text else None):
                 self._report.detail(line)
         self._check_rejects(total, rejects, is_fatal=len(rejects) > len(events))
         if not holds_traces:
@@ -85,7 +87,7 @@ class RecordCheck:
             for span in decoded.spans:
                 traces[span.trace_id][span.span_id] = span
         assembled = [
-            Trace(spans.values(), self._settings.contexts_from_prompt).to_exchange()
+            Trace(spans.values(), self._settings.takes_contexts_from_prompt).to_exchange()
             for spans in traces.values()
             if any(span.is_request for span in spans.values())
         ]
@@ -94,9 +96,13 @@ class RecordCheck:
                 "No trace among them has a retrieval or an LLM call.",
                 "Instrument with OpenInference or the GenAI conventions, or raise --records.",
             )
-        else:
-            results = Counter(result for _, result in assembled)
-            check_traces(self._report, self._settings, "They hold", results)
+        by_block: dict[str | None, Counter[TraceOutcome]] = defaultdict(Counter)
+        for exchange, result in assembled:
+            has_block = exchange.service in self._settings.services
+            by_block[exchange.service if has_block else None][result] += 1
+        for service, results in by_block.items():
+            subject = f"Those of {service} hold" if service else "They hold"
+            check_traces(self._report, self._settings.for_service(service), subject, results)
         return [exchange for exchange, _ in assembled], rejects
 
     def _summarise(
@@ -190,4 +196,4 @@ class RecordCheck:
             )
 
     def _redact(self, text: str) -> str:
-        return self._ingest.redactor.redact(text, "doctor")
+        return self._ingest.redactors.strictest.redact(text, "doctor")

@@ -52,14 +52,14 @@ class Backtest:
     def add(self, service: str, observation: Observation) -> list[Transition]:
         detector = self.detectors.get(service)
         if detector is None:
-            detector = self.detectors[service] = DriftDetector(self._settings)
+            detector = self.detectors[service] = DriftDetector(self._settings.for_service(service))
         index = self.rows[service]
         self.rows[service] = index + 1
         if observation.fingerprint and detector.has_new_scorer(observation):
             self.scorer_changes.append((service, index))
             # A file of scores has no text to score again.
             rebind(detector.state, observation.fingerprint, {}, observation.time)
-            detector = self.detectors[service] = DriftDetector(self._settings, detector.state)
+            detector = self.detectors[service] = DriftDetector(detector.settings, detector.state)
         changes = detector.observe(observation)
         if not (changes or detector.state.recurring.has_fired):
             return []
@@ -69,7 +69,8 @@ class Backtest:
     def _sentence_transitions(
         self, service: str, index: int, time: float | None
     ) -> list[Transition]:
-        alarm = recurring_alarm(self.detectors[service].state.recurring, self._settings)
+        detector = self.detectors[service]
+        alarm = recurring_alarm(detector.state.recurring, detector.settings)
         before = self._recurring.get(service)
         self._recurring[service] = alarm
         if alarm and not before:
@@ -82,7 +83,7 @@ class Backtest:
     def _transition(
         self, service: str, index: int, time: float | None, change: AlarmChange
     ) -> Transition:
-        alarm = alarm_status(change.signal, change.alarm, self._settings)
+        alarm = alarm_status(change.signal, change.alarm, self.detectors[service].settings)
         trend = self.detectors[service].state.watches[change.signal].trend
         if change.state == "resolved" and trend.count:
             alarm.current, alarm.count = SIGNALS[change.signal].shown(trend.mean), trend.count

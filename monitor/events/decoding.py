@@ -25,7 +25,7 @@ class Decoder:
         """Reading contexts is skipped where `may_keep_text` says no to a service and id."""
         self._may_keep_text = may_keep_text
         self.max_size = int(settings.max_event_size)
-        self._numbers_are_stars = settings.numbers_are_stars
+        self._settings = settings
         # Ratings of 2 to 5 on the scale of thumbs, where their one-star fellows count as up.
         self.stars_among_thumbs = 0
         self.ignored_types = [name for name, to in settings.type_mapping.items() if to == IGNORE]
@@ -70,7 +70,7 @@ class Decoder:
         session_id = fields.read_id(get("session_id"), "session_id")
         user_id = fields.read_id(get("user_id"), "user_id")
         if kind == "feedback":
-            rating = self._read_rating(get("rating"), get("stars"))
+            rating = self._read_rating(service, get("rating"), get("stars"))
             comment = fields.read_text(get("comment"), "comment") or None
             return Feedback(event_id, service, timestamp, rating, comment, session_id, user_id)
         with_contexts = self._may_keep_text is None or self._may_keep_text(service, event_id)
@@ -100,9 +100,10 @@ class Decoder:
                 exchange.vote_fault = str(error)
         return exchange
 
-    def _read_rating(self, value: Any, stars: Any) -> Rating:
-        rating = fields.read_rating(value, stars, self._numbers_are_stars)
-        if not self._numbers_are_stars and value in _ONLY_STARS:
+    def _read_rating(self, service: str, value: Any, stars: Any) -> Rating:
+        numbers_are_stars = self._settings.for_service(service).numbers_are_stars
+        rating = fields.read_rating(value, stars, numbers_are_stars)
+        if not numbers_are_stars and value in _ONLY_STARS:
             self.stars_among_thumbs += 1
         return rating
 
@@ -119,7 +120,7 @@ class Decoder:
             exchange.id,
             exchange.service,
             exchange.timestamp,
-            self._read_rating(value, stars) if is_rated else UNRATED,
+            self._read_rating(exchange.service, value, stars) if is_rated else UNRATED,
             fields.read_text(comment, "comment"),
             exchange.session_id,
             exchange.user_id,

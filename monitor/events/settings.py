@@ -51,6 +51,9 @@ class EventSettings(ByServiceSettings):
     def numbers_are_stars(self) -> bool:
         return self.rating_scale == "stars"
 
+    def takes_contexts_from_prompt(self, service: str | None) -> bool:
+        return self.for_service(service).contexts_from_prompt
+
     @field_validator("mapping")
     @classmethod
     def _targets_exist(cls, mapping: dict[str, str]) -> dict[str, str]:

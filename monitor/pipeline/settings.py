@@ -6,6 +6,7 @@ from pydantic import BaseModel, ByteSize, Field, SecretStr
 
 from monitor.drift.settings import DriftSettings
 from monitor.durations import DAY, HOUR, MINUTE, Duration
+from monitor.events.sampling import sample_point
 from monitor.events.settings import EventSettings
 
 
@@ -13,8 +14,8 @@ class StoreSettings(EventSettings, use_attribute_docstrings=True):
     store: SecretStr = SecretStr("rag-monitor.db")
     """The path of an SQLite file, or a postgresql:// URL."""
     max_backlog: int = Field(default=5000, ge=1)
-    """Past this many answers waiting for a scorer, new ones are shed by hash. Backfill has a
-    backlog of its own, of the same size."""
+    """Past this many answers waiting for a scorer, the services that hold more than their share
+    of them shed new ones by hash. Backfill has a backlog of its own, of the same size."""
     max_services: int = Field(default=500, ge=1)
     """Further services share the label value `__overflow__`."""
     backfill_after: Duration = Field(default=HOUR, gt=0)
@@ -44,6 +45,11 @@ class StoreSettings(EventSettings, use_attribute_docstrings=True):
     def needs_all_text(self) -> bool:
         """Whether text may be kept for an exchange that the hash of its id does not sample."""
         return self.keeps_unsampled_text or self.min_per_hour > 0
+
+    def may_keep_text(self, service: str, event_id: str) -> bool:
+        """Whether this exchange's text may be wanted, by the settings of its service."""
+        own = self.for_service(service)
+        return own.needs_all_text or sample_point(service, event_id) < own.sample_rate
 
     def is_backfill(self, event_time: float, now: float) -> bool:
         return event_time < now - self.backfill_after

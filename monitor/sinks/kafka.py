@@ -14,6 +14,7 @@ from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.redaction import Redactor
 from monitor.events.rejects import Reject
+from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.loops import Outage
 from monitor.sinks.forwarding import OutputError, ScoredJobs
 from monitor.sources.kafka.clients import create_client, stop_client
@@ -82,13 +83,11 @@ class _TopicWriter:
 
 
 class DeadLetters:
-    """Writes rejected records. Without a redactor, only headers say where the original is."""
+    """Writes rejected records. Where no text is kept, only headers say where the original is."""
 
-    def __init__(
-        self, settings: KafkaSettings, redactor: Redactor | None, counter: Counter
-    ) -> None:
+    def __init__(self, settings: KafkaSettings, redactors: Redactors, counter: Counter) -> None:
         self._writer = _TopicWriter(settings, "dead_letter_topic")
-        self._redactor = redactor
+        self._redactors = redactors
         self._sent = counter.labels("dead_letter_topic", "sent")
         self._dropped = counter.labels("dead_letter_topic", "dropped")
         self._backoff_until = 0.0
@@ -111,9 +110,10 @@ class DeadLetters:
         await self._writer.close()
 
     async def _write(self, rejected: Sequence[tuple[Any, Reject]]) -> int:
-        letters = await asyncio.to_thread(
-            lambda: [_letter(record, reject, self._redactor) for record, reject in rejected]
-        )
+        def redacted(record: Any, reject: Reject) -> TopicRecord:
+            return _letter(record, reject, self._redactors.of_payload(record.value or b""))
+
+        letters = await asyncio.to_thread(lambda: [redacted(*one) for one in rejected])
         too_large = await self._writer.write(letters)
         return len(await self._writer.write([_letter(*rejected[i], None) for i in too_large]))
 

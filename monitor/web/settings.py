@@ -1,5 +1,7 @@
 """Settings of the HTTP server and its pages."""
 
+from collections.abc import Mapping
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ByteSize, Field, PrivateAttr, SecretStr, field_validator
@@ -61,7 +63,13 @@ class WebSettings(ServerSettings, PipelineSettings, DriftSettings):
 
     def note_bound_port(self, port: int) -> None:
         """Remember the port that `port: 0` got."""
-        self._bound_port = port
+        for settings in self.variants():
+            settings._bound_port = port
+
+    def _overridden(self, overrides: Mapping[str, Any]) -> Self:
+        overridden = super()._overridden(overrides)
+        overridden._bound_port = self._bound_port
+        return overridden
 
     @property
     def public_url(self) -> str:

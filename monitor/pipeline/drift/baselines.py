@@ -45,11 +45,12 @@ class Baselines:
         `seen` has the versions, by signal, that the person was looking at.
         """
         request, now = BaselineRequest.read(action, body), self.clock()
+        settings = self.settings.for_service(service)
 
         def plan_change(connection: Connection) -> BaselineChange:
-            planner = BaselinePlanner(connection, service, request, self.settings, now)
+            planner = BaselinePlanner(connection, service, request, settings, now)
             return planner.plan(action, seen or {})
 
         plan = await self.database.read(plan_change)
-        changed = await self.database.write(make_change, plan, self.settings, now)
+        changed = await self.database.write(make_change, plan, settings, now)
         return (await self.of(service) or {}) | {"changed": changed}

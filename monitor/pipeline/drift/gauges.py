@@ -29,8 +29,9 @@ class DriftGauges(Collector):
         for service, status in sorted(self.statuses.items()):
             if status.retired_at is not None:
                 continue
+            settings = self._settings.for_service(service)
             for name, signal in status.signals.items():
-                signals.append(([service, name], self._values(signal, now)))
+                signals.append(([service, name], self._values(signal, settings, now)))
                 for state in get_args(BaselineState):
                     is_current = state == signal.state
                     states.append(([service, name, state], {"baseline_state": is_current}))
@@ -43,14 +44,16 @@ class DriftGauges(Collector):
         worker = {"backlog": self.backlog, "up": self.is_up}
         yield from catalog.DRIFT_WORKER_GAUGES.families([([], worker)])
 
-    def _values(self, signal: SignalStatus, now: float) -> dict[str, float | None]:
+    def _values(
+        self, signal: SignalStatus, settings: DriftSettings, now: float
+    ) -> dict[str, float | None]:
         alarm = signal.alarm
         return {
             "baseline": alarm.baseline if alarm else signal.baseline,
             "current": signal.current,
             "scores": signal.count,
             "active": alarm is not None,
-            "paging": alarm is not None and alarm.is_paging(now, self._settings),
+            "paging": alarm is not None and alarm.is_paging(now, settings),
             "ticket": alarm is not None and alarm.severity == "ticket",
             "onset_timestamp_seconds": alarm.onset if alarm else None,
             "baseline_progress_ratio": signal.progress,

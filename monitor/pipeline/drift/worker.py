@@ -115,8 +115,9 @@ class DriftWorker:
         if not with_latency and (not has_due or is_held_up):
             return False
         fingerprint = scorer.fingerprint if scorer else None
+        settings = self._settings.for_service(service)
         with span("drift.test"):
-            work = DriftStep(service, fingerprint, self._settings, now)
+            work = DriftStep(service, fingerprint, settings, now)
             result = await work.run(self._database, with_latency)
         if result is None:
             return False
@@ -124,16 +125,17 @@ class DriftWorker:
             self._latency_tested_at[service] = now
         is_ours = fingerprint is not None and result.new_scorer == fingerprint
         if scorer and is_ours and service not in self._to_rescore:
-            self._to_rescore[service] = Rescoring(self._runtime, scorer, service, self._settings)
+            self._to_rescore[service] = Rescoring(self._runtime, scorer, service, settings)
         _log_changes(service, result)
         return result.has_more
 
     async def _settle_silent_services(self) -> None:
-        database, settings, now = self._database, self._settings, self._runtime.clock()
+        database, now = self._database, self._runtime.clock()
         if now < self._settle_at:
             return
         self._settle_at = now + _SILENCE_INTERVAL
         for service, status in list(self.gauges.statuses.items()):
+            settings = self._settings.for_service(service)
             if await database.read(needs_settling, service, status, settings, now):
                 with suppress(UserError):  # A state that cannot be read is reported by its test.
                     if not await database.write(settle, service, settings, now):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from monitor.events.joining import ExchangeUpdate, join, join_content, start
 from monitor.events.redaction import Redactor
 from monitor.events.schema import Content, Exchange
+from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.ingest.sampler import Sampler
 from monitor.pipeline.settings import StoreSettings
 from monitor.scoring.results import Outcome
@@ -33,7 +34,7 @@ def admit(
     connection: Connection,
     events: Sequence[Exchange],
     settings: StoreSettings,
-    redactor: Redactor,
+    redactors: Redactors,
     now: float,
 ) -> tuple[list[ExchangeUpdate], list[tuple[str, Outcome]], int]:
     """Store the exchanges, and queue those that are sampled.
@@ -50,7 +51,7 @@ def admit(
     texts = {
         key: (content, keep)
         for key, keep in kept.items()
-        if (content := _redact(arrivals[key], redactor)) != _NO_CONTENT
+        if (content := _redact(arrivals[key], redactors.of(key[0]))) != _NO_CONTENT
     }
     _store(connection, arrivals, texts, now)
     queue.enqueue(connection, sampler.rows)
@@ -90,11 +91,12 @@ def _sample(arrival: _Arrival, sampler: Sampler, settings: StoreSettings) -> Kee
         parts = [arrival.earlier_text or _NO_CONTENT, *(event.content for event in arrival.events)]
         has_answer = any(part.answer is not None for part in parts)
         is_for_scorer = sampler.queue_or_shed(stored, has_answer)
-    if stored.keep is Keep.FOREVER and settings.keep_text:
+    own = settings.for_service(stored.joined.service)
+    if stored.keep is Keep.FOREVER and own.keep_text:
         return Keep.FOREVER
     if is_for_scorer:
         return Keep.EVALUATED
-    return Keep.BRIEFLY if settings.keeps_unsampled_text else None
+    return Keep.BRIEFLY if own.keeps_unsampled_text else None
 
 
 def _redact(arrival: _Arrival, redactor: Redactor) -> Content:
@@ -130,6 +132,6 @@ def end_overdue_halves(
         sampler.queue_or_shed(stored, has_answer=False)
     exchanges.save_exchanges(connection, overdue, now, are_new=False)
     queue.enqueue(connection, sampler.rows)
-    if not settings.keep_text:
-        delete_texts(connection, [stored.key for stored in overdue])
+    keys = [stored.key for stored in overdue]
+    delete_texts(connection, [key for key in keys if not settings.for_service(key[0]).keep_text])
     return sampler.ended

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from monitor.events.joining import ExchangeUpdate
 from monitor.events.parsing import clean
-from monitor.events.redaction import Redactor
 from monitor.events.rejects import Reason, Reject
 from monitor.events.schema import Event, Exchange, Feedback
 from monitor.events.traces.spans import Span
@@ -18,6 +17,7 @@ from monitor.pipeline.ingest.feedback import (
     review_thumbs_down,
     unreadable_votes,
 )
+from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.ingest.span_intake import AdmittedSpans, admit_spans
 from monitor.pipeline.ingest.span_release import ReleasedTraces, release_traces
 from monitor.pipeline.ingest.traffic import (
@@ -27,13 +27,14 @@ from monitor.pipeline.ingest.traffic import (
     count_votes,
     register_services,
 )
-from monitor.pipeline.settings import PipelineSettings
+from monitor.pipeline.settings import PipelineSettings, StoreSettings
 from monitor.scoring.results import Outcome
 from monitor.store.database import Connection
 from monitor.store.events.rejects import KEPT_REJECTS, rejected_positions, save_rejects
 from monitor.store.events.traffic import add_traffic
 
 _EXCERPT_CHARACTERS = 1000
+_NO_REDACTION = Redactors(StoreSettings(redact=False))
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class WriteResult:
 @dataclass(frozen=True)
 class BatchWriter:
     settings: PipelineSettings
-    redactor: Redactor
+    redactors: Redactors
     stages: Stages
 
     def write(
@@ -65,9 +66,9 @@ class BatchWriter:
         now: float,
     ) -> WriteResult:
         """Store a batch of spans, exchanges, votes and rejects, all or nothing."""
-        settings, redactor = self.settings, self.redactor
+        settings, redactors = self.settings, self.redactors
         spans = [item for item in items if isinstance(item, Span)]
-        admitted_spans = admit_spans(connection, spans, settings, redactor, now)
+        admitted_spans = admit_spans(connection, spans, settings, redactors, now)
 
         sent = [item for item in items if not isinstance(item, Span)]
         judge_endings(sent, settings)
@@ -77,8 +78,8 @@ class BatchWriter:
         services = {event.service for event in events}
         labels = register_services(connection, services, settings.max_services, now)
         open_ends = excuse_sign_offs(connection, exchanges)
-        updates, ended, queued = admit(connection, exchanges, settings, redactor, now)
-        changes = admit_votes(connection, feedback, settings, redactor, now)
+        updates, ended, queued = admit(connection, exchanges, settings, redactors, now)
+        changes = admit_votes(connection, feedback, settings, redactors, now)
         votes = [vote for change in changes for vote in change.counted]
 
         # A thumbs-down may come before its answer or after it.
@@ -107,9 +108,9 @@ class BatchWriter:
         self, connection: Connection, due_by: float, excess: int, now: float
     ) -> tuple[ReleasedTraces, WriteResult]:
         """Take waiting traces out of the store, and write them as exchanges like any other."""
-        released = release_traces(connection, self.settings, due_by, excess)
+        released = release_traces(connection, self.settings, self.redactors, due_by, excess)
         # The spans were redacted as they came. A second pass could rename some placeholders only.
-        as_it_is = replace(self, redactor=Redactor.create(False, {}))
+        as_it_is = replace(self, redactors=_NO_REDACTION)
         result = as_it_is.write(connection, released.exchanges, (), now)
         traces = zip(released.exchanges, released.results, strict=True)
         add_traffic(connection, count_traces(traces, result.service_labels, now))
@@ -127,9 +128,10 @@ class BatchWriter:
         return new
 
     def _excerpt(self, reject: Reject) -> str | None:
+        redactor = self.redactors.of_payload(reject.payload)
         # An old event has no fault to show, and its text may have expired or been erased since.
-        if reject.reason == Reason.TOO_OLD or not self.settings.keep_text:
+        if reject.reason == Reason.TOO_OLD or redactor is None:
             return None
         # Redact more than is kept, so that the cut cannot leave half a secret unrecognised.
         text = clean(reject.payload[: 8 * _EXCERPT_CHARACTERS].decode(errors="replace"))
-        return self.redactor.redact(text, reject.position)[:_EXCERPT_CHARACTERS]
+        return redactor.redact(text, reject.position)[:_EXCERPT_CHARACTERS]

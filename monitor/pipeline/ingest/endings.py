@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import compress
 
 from monitor.durations import MINUTE
@@ -25,10 +26,10 @@ TESTED_AN_HOUR = 18_000
 
 def judge_endings(events: Iterable[Event], settings: PipelineSettings) -> None:
     """Note how each answer ends, before its text is redacted or dropped."""
-    ignored = settings.ignored_sentences()
+    ignored = cache(lambda service: settings.for_service(service).ignored_sentences())
     for event in events:
         if isinstance(event, Exchange) and not event.ending.is_known:
-            event.ending = judge_ending(event.content.answer, event.finish, ignored)
+            event.ending = judge_ending(event.content.answer, event.finish, ignored(event.service))
 
 
 def excuse_sign_offs(connection: Connection, events: Iterable[Exchange]) -> dict[Key, str]:

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from monitor.events.joining import join_votes
-from monitor.events.redaction import Redactor
 from monitor.events.rejects import Reason, Reject
 from monitor.events.schema import Event, Exchange, Feedback
+from monitor.pipeline.ingest.backlog import Backlog
+from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.settings import StoreSettings
 from monitor.store.database import Connection
 from monitor.store.dialects import Key
@@ -35,15 +36,15 @@ def admit_votes(
     connection: Connection,
     events: Sequence[Feedback],
     settings: StoreSettings,
-    redactor: Redactor,
+    redactors: Redactors,
     now: float,
 ) -> list[VoteChange]:
     """Redact the votes, join them to those that stand, and store the changes."""
     by_key: dict[Key, list[Feedback]] = {}
     for vote in events:
         comment = None
-        if vote.comment is not None and settings.keep_text:
-            comment = redactor.redact(vote.comment, f"{vote.service}\0{vote.id}")
+        if vote.comment is not None and settings.for_service(vote.service).keep_text:
+            comment = redactors.of(vote.service).redact(vote.comment, f"{vote.service}\0{vote.id}")
         redacted = vote if comment == vote.comment else replace(vote, comment=comment)
         by_key.setdefault((vote.service, vote.id), []).append(redacted)
     standing = lock_votes(connection, by_key)
@@ -61,8 +62,15 @@ def review_thumbs_down(
     connection: Connection, keys: Collection[Key], settings: StoreSettings, now: float
 ) -> int:
     """Queue those of these answers that stand voted down. Gives the number queued."""
-    if not settings.keeps_unsampled_text or not (disliked := voted_down(connection, keys)):
-        return 0
-    # Reviews may fill half the backlog, so that they never cause the sample to be shed.
-    room = settings.max_backlog // 2 - queue.backlog(connection)[False]
-    return len(queue.request_review(connection, sorted(disliked)[: max(room, 0)], now))
+    services = {service for service, _ in keys}
+    if without_text := {
+        one for one in services if not settings.for_service(one).keeps_unsampled_text
+    }:
+        keys = [key for key in keys if key[0] not in without_text]
+    backlog, chosen = Backlog(connection, is_backfill=False), []
+    for key in sorted(voted_down(connection, keys)):
+        # Reviews may fill half the backlog, so that they never cause the sample to be shed.
+        if backlog.has_room(key[0], settings.max_backlog // 2):
+            backlog.add(key[0])
+            chosen.append(key)
+    return len(queue.request_review(connection, chosen, now)) if chosen else 0

@@ -1,10 +1,10 @@
 """Choosing the answers to score: sampling by hash, and shedding when the backlog is full."""
 
-from functools import cached_property
 from typing import Any
 
-from monitor.events.sampling import rate_with_floor, sample_point, share_to_keep
+from monitor.events.sampling import rate_with_floor, sample_point
 from monitor.events.schema import Exchange
+from monitor.pipeline.ingest.backlog import Backlog
 from monitor.pipeline.settings import StoreSettings
 from monitor.scoring.results import Outcome
 from monitor.store.database import Connection
@@ -24,10 +24,11 @@ class Sampler:
         self._settings = settings
         self._now = now
         self._requests: dict[str, tuple[int, int]] = {}
+        self._backlogs = {backfill: Backlog(connection, backfill) for backfill in (False, True)}
 
     def draw(self, event: Exchange) -> float | None:
         """Sample a new exchange. Gives the chance that it had, or None if it is not sampled."""
-        settings = self._settings
+        settings = self._settings.for_service(event.service)
         rate = settings.sample_rate
         if settings.min_per_hour and not settings.is_backfill(event.timestamp, self._now):
             if event.service not in self._requests:
@@ -46,13 +47,13 @@ class Sampler:
         if joined.failed:  # There is no answer to judge; it counts as an error instead.
             return False
         backfill = self._settings.is_backfill(joined.event_time, self._now)
-        outcome = None
+        backlog, outcome = self._backlogs[backfill], None
         if not joined.is_complete:
             outcome = Outcome.INCOMPLETE
         elif not has_answer:
             outcome = Outcome.NO_TEXT
         else:
-            inclusion *= share_to_keep(self._backlog[backfill], self._settings.max_backlog)
+            inclusion *= backlog.share_to_keep(joined.service, self._settings.max_backlog)
             if sample_point(joined.service, joined.id) >= inclusion:
                 outcome = Outcome.SHED
         purpose = ScoringPurpose.SAMPLE
@@ -60,11 +61,7 @@ class Sampler:
         self.rows.append(row)
         stored.keep = max(stored.keep, Keep.EVALUATED)
         if outcome is None:
-            self._backlog[backfill] += 1
+            backlog.add(joined.service)
         else:
             self.ended.append((joined.service, outcome))
         return outcome is None
-
-    @cached_property
-    def _backlog(self) -> dict[bool, int]:
-        return queue.backlog(self._connection)

@@ -5,15 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from monitor.events.redaction import Redactor
 from monitor.events.rejects import Reason, Reject
-from monitor.events.sampling import sample_point
 from monitor.events.traces.assembly.outputs import without_text
 from monitor.events.traces.spans import Span, SpanKind
 from monitor.pipeline.ingest.erased import erased_traces
+from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.settings import PipelineSettings
 from monitor.signals.endings import judge_ending
-from monitor.signals.ignoring import IgnoredSentences
 from monitor.store.database import Connection
 from monitor.store.events import spans as waiting
 from monitor.store.events.spans import SpanRow, WaitingTrace
@@ -35,7 +33,7 @@ def admit_spans(
     connection: Connection,
     spans: Sequence[Span],
     settings: PipelineSettings,
-    redactor: Redactor,
+    redactors: Redactors,
     now: float,
 ) -> AdmittedSpans:
     """Add the spans to the traces that wait in the store, and put off those traces' assembly."""
@@ -55,7 +53,7 @@ def admit_spans(
         trace = known.get(trace_id) or _start_trace(group[0], services, settings)
         if trace_id in erased:
             trace.keeps_text, trace.is_erased = False, True
-        rows += _add_to_trace(trace, group, redactor, settings.ignored_sentences(), result)
+        rows += _add_to_trace(trace, group, settings, redactors, result)
         wait = settings.trace_timeout
         if trace.is_request:
             wait = min(wait, settings.trace_grace)
@@ -90,21 +88,33 @@ def _start_trace(
     first: Span, services: Collection[str], settings: PipelineSettings
 ) -> WaitingTrace:
     # Which service the trace belongs to is known only at the end, so any of them may sample it.
-    points = (sample_point(name, first.trace_id) for name in (first.service, *services))
-    keeps_text = settings.needs_all_text or any(point < settings.sample_rate for point in points)
+    owners = (first.service, *services, *settings.services)
+    keeps_text = any(settings.may_keep_text(service, first.trace_id) for service in owners)
     return WaitingTrace(first.trace_id, first.service, keeps_text=keeps_text)
+
+
+def _withholds_text(span: Span, settings: PipelineSettings) -> bool:
+    """Whether its service, unlike the others, lets only the text of sampled answers be stored."""
+    is_stricter = settings.keep_text and not settings.for_service(span.service).keep_text
+    is_its_request = is_stricter and span.is_request
+    return is_its_request and not settings.may_keep_text(span.service, span.trace_id)
+
+
+def redaction_scope(trace: WaitingTrace) -> str:
+    return f"{trace.first_service}\0{trace.trace_id}"
 
 
 def _add_to_trace(
     trace: WaitingTrace,
     spans: Sequence[Span],
-    redactor: Redactor,
-    ignored: IgnoredSentences,
+    settings: PipelineSettings,
+    redactors: Redactors,
     result: AdmittedSpans,
 ) -> list[SpanRow]:
     """The redacted rows of the spans for which the trace has room."""
     rows = []
-    redact = partial(redactor.redact_content, scope=f"{trace.first_service}\0{trace.trace_id}")
+    if settings.services and any(_withholds_text(span, settings) for span in spans):
+        trace.keeps_text = False
     for span in spans:
         if trace.span_count >= MAX_SPANS_PER_TRACE or trace.size > MAX_TRACE_SIZE:
             # Its text is no longer whole, and so is not scored. Its root still gives the latency.
@@ -115,7 +125,9 @@ def _add_to_trace(
                 reject = Reject(f"trace:{span.trace_id}", Reason.TOO_LARGE, cause)
                 result.refused.append((span, reject))
                 continue
+        ignored = settings.for_service(span.service).ignored_sentences()
         span.ending = judge_ending(span.answer, ignored=ignored)
+        redact = partial(redactors.of(span.service).redact_content, scope=redaction_scope(trace))
         kept = span.redacted(redact) if trace.keeps_text else without_text(span)
         row, size = waiting.span_row(kept, trace.is_erased)
         rows.append(row)

@@ -1,11 +1,15 @@
 """Taking traces that have waited long enough out of the store, as exchanges."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from monitor.events.schema import Content, Exchange
 from monitor.events.traces.assembly import Trace
 from monitor.events.traces.outcomes import TraceOutcome
+from monitor.events.traces.spans import NO_SIDE_TEXT, Span
+from monitor.pipeline.ingest.redactors import Redactors
+from monitor.pipeline.ingest.span_intake import redaction_scope
 from monitor.pipeline.settings import PipelineSettings
 from monitor.store.database import Connection
 from monitor.store.engines import to_json
@@ -29,7 +33,11 @@ class ReleasedTraces:
 
 
 def release_traces(
-    connection: Connection, settings: PipelineSettings, due_by: float, excess: int
+    connection: Connection,
+    settings: PipelineSettings,
+    redactors: Redactors,
+    due_by: float,
+    excess: int,
 ) -> ReleasedTraces:
     """Delete the traces that are due, or else `excess` bytes of the oldest.
 
@@ -46,9 +54,13 @@ def release_traces(
     is_cut_short = room <= 0 or len(taken) == _TRACES_AT_A_TIME
     released = ReleasedTraces(has_more=bool(taken) and (evicts or is_cut_short))
     spans = waiting.load_spans(connection, [row.trace_id for row in taken if row.is_request])
-    ended, postponed, from_prompt = [], [], settings.contexts_from_prompt
+    ended, postponed = [], []
     for row in taken:
-        trace = Trace(spans[row.trace_id], from_prompt) if row.is_request else None
+        trace = (
+            Trace(spans[row.trace_id], settings.takes_contexts_from_prompt)
+            if row.is_request
+            else None
+        )
         deadline = row.received_at + settings.trace_timeout
         is_early = trace is not None and not trace.is_finished and deadline > due_by
         if is_early and not evicts:
@@ -65,6 +77,8 @@ def release_traces(
             # With documents missing, a good answer would look made up.
             exchange = replace(exchange, content=Content())
             outcome = TraceOutcome.FAILED if exchange.failed else TraceOutcome.TEXT_NOT_KEPT
+        elif settings.services:
+            _redact_alike(exchange, spans[row.trace_id], redactors, redaction_scope(row))
         released.exchanges.append(exchange)
         released.results.append(outcome)
         released.evicted += is_early or row.due_at > due_by
@@ -72,3 +86,17 @@ def release_traces(
     waiting.save_traces(connection, postponed, are_new=False)
     waiting.delete_traces(connection, ended)
     return released
+
+
+def _redact_alike(
+    exchange: Exchange, spans: Sequence[Span], redactors: Redactors, scope: str
+) -> None:
+    """Each span was redacted by its own service's rules. Where those differ, apply them to all."""
+    writers = {
+        span.service
+        for span in spans
+        if span.content != Content() or span.side_text != NO_SIDE_TEXT
+    }
+    if any(redactors.of(service) is not redactors.of(exchange.service) for service in writers):
+        redactor = redactors.of_all([exchange.service, *sorted(writers)])
+        exchange.content = redactor.redact_content(exchange.content, scope)

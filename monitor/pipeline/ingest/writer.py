@@ -9,12 +9,11 @@ import structlog
 
 from monitor.durations import format_duration
 from monitor.events.decoding import Decoder
-from monitor.events.redaction import Redactor
 from monitor.events.rejects import BadEventError, IgnoredEventError, Reason, Reject
-from monitor.events.sampling import sample_point
 from monitor.events.schema import Event
 from monitor.events.traces.spans import Span
 from monitor.pipeline.ingest.batches import BatchWriter, WriteResult
+from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.ingest.span_release import ReleasedTraces
 from monitor.pipeline.metrics.recorder import MetricsRecorder
 from monitor.pipeline.settings import PipelineSettings
@@ -48,19 +47,18 @@ class Ingest:
         settings: PipelineSettings,
         clock: Callable[[], float],
     ) -> None:
-        def is_sampled(service: str, event_id: str) -> bool:
-            return sample_point(service, event_id) < settings.sample_rate
-
         # Text that will not be kept need not be read.
-        self.decoder = Decoder(settings, None if settings.needs_all_text else is_sampled)
-        self.redactor = Redactor.create(settings.redact, settings.redact_patterns)
+        reads_all = all(own.needs_all_text for own in settings.variants())
+        self.decoder = Decoder(settings, None if reads_all else settings.may_keep_text)
+        self.redactors = Redactors(settings)
+        self.redactor = self.redactors.strictest
         self.work_queued = asyncio.Event()  # Set when a batch gave the scorer something to do.
         self.commit_listeners: list[Callable[[WriteResult], None]] = [recorder.count_batch]
         self._database = database
         self._recorder = recorder
         self._horizon = settings.redelivery_horizon
         self._clock = clock
-        self._writer = BatchWriter(settings, self.redactor, stages={})
+        self._writer = BatchWriter(settings, self.redactors, stages={})
         self._waiting: list[_Submission] = []
         self._draining: asyncio.Task[None] | None = None
         self._has_warned_of_stars = False

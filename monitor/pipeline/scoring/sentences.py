@@ -40,7 +40,8 @@ async def trim_answers(
     recurring = await database.read(load_recurring, services)
 
     def trim(service: str, content: Content) -> TrimmedAnswer:
-        content = settings.ignored_sentences(list(clicked[service])).leave_out(content)
+        ignored = settings.for_service(service).ignored_sentences(list(clicked[service]))
+        content = ignored.leave_out(content)
         known = IgnoredSentences(sketches=recurring.get(service, ()))
         found = known.find(content.answer or "")
         set_aside = tuple(SentenceSketch(sketch_sentence(text), *span) for text, span in found)

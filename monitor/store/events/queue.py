@@ -91,6 +91,13 @@ def backlog(connection: sa.Connection) -> dict[bool, int]:
     return {False: 0, True: 0} | dict(counts.all())
 
 
+def backlog_by_service(connection: sa.Connection, backfill: bool) -> dict[str, int]:
+    # Adding "" keeps the planner from walking an index of all rows in the order of their service.
+    service = (evaluations.c.service + sa.literal_column("''")).label("name")
+    query = sa.select(service, sa.func.count()).where(_WAITING, evaluations.c.backfill == backfill)
+    return dict(connection.execute(query.group_by(service)).all())
+
+
 def request_review(connection: sa.Connection, keys: Collection[Key], now: float) -> list[Key]:
     """Queue answers outside the random sample. Gives those that had text and no score coming."""
     wanted = select_keys(connection, texts, keys, texts.c.answer.is_not(None))

@@ -1,7 +1,7 @@
 """From the spans of one trace to one exchange. The order of the spans makes no difference."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from monitor.events import limits
 from monitor.events.finish_reasons import Finish
@@ -28,8 +28,10 @@ _STEPS = (SpanKind.CHAIN, SpanKind.AGENT, SpanKind.PLAIN)
 class Trace:
     """Assembles an exchange from spans, of which at least one must be a request's."""
 
-    def __init__(self, spans: Iterable[Span], contexts_from_prompt: bool = False) -> None:
-        self._contexts_from_prompt = contexts_from_prompt
+    def __init__(
+        self, spans: Iterable[Span], contexts_from_prompt: bool | Callable[[str], bool] = False
+    ) -> None:
+        """`contexts_from_prompt` may go by the service, which is known only from all the spans."""
         self._tree = tree = SpanTree(spans)
         self._spans = tree.spans
         self._main = [span for span in tree.spans if not tree.is_inside(span, _SIDE_WORK)]
@@ -45,6 +47,9 @@ class Trace:
         shown = self._marked_answer() or self._wrappers_answer()
         if writers := [span for span in self._calls if shown and span.content.answer == shown]:
             self._take_as_source(writers[-1])
+        if callable(contexts_from_prompt):
+            contexts_from_prompt = contexts_from_prompt((self._root or self._top).service)
+        self._contexts_from_prompt = contexts_from_prompt
 
     def _take_as_source(self, source: Span) -> None:
         self._source = source
