@@ -26,8 +26,9 @@ format: $(VENV)/.installed-dev ## Fix the style faults that can be fixed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-dashboards: $(VENV)/.installed-dev ## Write grafana/dashboards/ from its code
+dashboards: $(VENV)/.installed-dev ## Write the dashboards, and the chart's copies of them and the rules
 	$(BIN)/python -m grafana
+	$(BIN)/python -m scripts.chart_files
 
 $(VENV)/.installed: pyproject.toml
 	@scripts/set-up-venv "$(VENV)" .

@@ -36,6 +36,18 @@ def total(metric: str, selector: str = SERVICE, by: str = "", window: str = "$wi
     return _sum(f"increase({metric}{{{selector}}}[{window}])", by)
 
 
+def total_with_first(metric: str, selector: str, by: str, window: str) -> str:
+    """As `total`, with what a new series held when it was first scraped.
+
+    Nobody knows a release before its first answers, so its counters cannot be scraped at 0.
+    """
+    series = f"{metric}{{{selector}}}"
+    first = f"min_over_time({series}[{window}]) unless last_over_time({series}[1d] offset {window})"
+    # With a label of its own, `or` keeps it beside the increase.
+    apart = f'label_replace({first}, "part", "first", "", "")'
+    return _sum(f"increase({series}[{window}]) or {apart}", by)
+
+
 def per_second(metric: str, selector: str = SERVICE, by: str = "") -> str:
     return _sum(f"rate({metric}{{{selector}}}[$__rate_interval])", by)
 
@@ -78,7 +90,7 @@ def graph(
         .height(8)
         .line_width(2)
         .axis_soft_min(0)
-        .show_points(styles.VisibilityMode.NEVER)
+        .show_points(styles.VisibilityMode.AUTO)  # Draws a lone point, which has no line.
         .color_scheme(dashboard.FieldColor().mode(model.FieldColorModeId.PALETTE_CLASSIC))
         .legend(legend.display_mode(styles.LegendDisplayMode.LIST))
         .tooltip(common.VizTooltipOptions().mode(styles.TooltipDisplayMode.MULTI))
@@ -134,7 +146,10 @@ def new_dashboard(uid: str, title: str, description: str) -> dashboard.Dashboard
         .tooltip(model.DashboardCursorSync.CROSSHAIR)
         .link(others.tags([_TAG]).include_vars(True).keep_time(True).placement(_IN_SIGHT))
         .with_variable(
-            dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus")
+            dashboard.DatasourceVariable("datasource")
+            .label("Data source")
+            .type("prometheus")
+            .current(model.VariableOption(True, "default", "default"))
         )
         .with_variable(label_variable("service", "Service", "rag_requests_total"))
     )

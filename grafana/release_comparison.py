@@ -17,7 +17,7 @@ from grafana.parts import (
     quantile,
     query,
     share,
-    total,
+    total_with_first,
     window_variable,
     with_rows,
 )
@@ -116,4 +116,4 @@ def _mean(signal: str, window: str) -> str:
 
 def _scores(part: str, signal: str, window: str) -> str:
     selector = f'{_RELEASE}, signal="{signal}"'
-    return total(f"rag_release_score_ratio_{part}", selector, by="value", window=window)
+    return total_with_first(f"rag_release_score_ratio_{part}", selector, by="value", window=window)

@@ -1,5 +1,7 @@
 """Writes the pages of docs/ that list the settings, metrics, signals and commands.
 
+It also renews the chart's copies of the rules and dashboards.
+
 python -m scripts.references
 """
 
@@ -18,6 +20,7 @@ from monitor.pipeline.metrics import catalog
 from monitor.pipeline.metrics.collectors import GaugeGroup
 from monitor.settings import Settings
 from monitor.signals.registry import SIGNALS
+from scripts import chart_files
 
 DOCS = Path(__file__).parents[1] / "docs"
 _NOTICE = "<!-- Written by `python -m scripts.references`. Change the code, not this page. -->"
@@ -164,3 +167,4 @@ def pages():
 if __name__ == "__main__":
     for path, text in pages().items():
         path.write_text(text, encoding="utf-8")
+    chart_files.write()

@@ -2,16 +2,16 @@
 # your ticket queue.
 route:
   receiver: tickets
-  group_by: [alertname, service]
+  group_by: [alertname, namespace, service]
   group_wait: 5m
   group_interval: 30m
   repeat_interval: 2d
   routes:
-    # One incident moves several signals. Grouped by service alone, they make one page, and a
+    # One incident moves several signals. Grouped by service, they make one page, and a
     # signal that joins later updates that page.
     - matchers: ['severity="critical"']
       receiver: pager
-      group_by: [service]
+      group_by: [namespace, service]
       group_wait: 30s
       group_interval: 10m
       repeat_interval: 4h
@@ -24,19 +24,21 @@ inhibit_rules:
   - source_matchers: ['alertname="RagQualityDrift"']
     target_matchers:
       - alertname=~"RagSignalDrift|RagQualityBelowFloor|RagFaithfulnessRedFlag|RagSatisfactionLow"
-    equal: [service]
+    equal: [namespace, service]
   - source_matchers: ['alertname="RagFaithfulnessRedFlag"']
     target_matchers: ['alertname="RagQualityBelowFloor"']
-    equal: [service, signal]
+    equal: [namespace, service, signal]
   - source_matchers: ['alertname="RagErrorsSurging"']
     target_matchers: ['alertname="RagErrorsElevated"']
-    equal: [service]
+    equal: [namespace, service]
   # A broken part of the monitor explains the symptoms that follow from it.
   - source_matchers:
       - alertname=~"RagMonitorDown|RagMonitorKafkaUnreachable|RagMonitorStoreUnavailable"
     target_matchers: ['alertname=~"RagMonitorNoEvents|RagMonitorNoScores|RagMonitorConsumerLag"']
+    equal: [namespace]
   - source_matchers: ['alertname="RagMonitorScorerDown"']
     target_matchers: ['alertname=~"RagMonitorNoScores|RagMonitorShedding"']
+    equal: [namespace]
 
 receivers:
   - name: pager

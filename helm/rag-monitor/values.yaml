@@ -131,9 +131,10 @@ serviceMonitor:
   relabelings: []
   metricRelabelings: []
 
-# Enable it in one release for each Prometheus: the rules cover every monitor that it scrapes.
+# Enable it in one release for each namespace. Its alerts get the label `namespace`.
 prometheusRule:
   enabled: false
+  allNamespaces: false  # true covers every monitor that Prometheus scrapes. Enable no other then.
   additionalLabels: {}  # As for the ServiceMonitor.
   repositoryUrl: ""  # Goes before docs/runbooks.md: https://git.example.com/rag-monitor/blob/main
   alertLabels: {}  # Added to every alert, for routing.

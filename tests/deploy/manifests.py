@@ -27,8 +27,8 @@ def helm(*arguments, values=None):
     return subprocess.run(command, input=yaml.safe_dump(values), capture_output=True, text=True)
 
 
-def render(values=None, release="rag-monitor", chart=CHART, version="1.33.0"):
-    where = ("--namespace", "rag", "--kube-version", version)
+def render(values=None, release="rag-monitor", chart=CHART, version="1.33.0", namespace="rag"):
+    where = ("--namespace", namespace, "--kube-version", version)
     done = helm("template", release, chart, *where, values=values)
     assert done.returncode == 0, done.stderr
     return [found for found in yaml.load_all(done.stdout, yaml.CSafeLoader) if found]

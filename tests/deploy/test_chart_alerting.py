@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from scripts import chart_files
 from tests.deploy import shipped
 from tests.deploy.manifests import CHART, PRODUCTION, helm, of_kind, only, render
 from tests.deploy.test_rules import promtool
@@ -19,12 +20,22 @@ def rules(objects):
     return [rule for g in only(objects, "PrometheusRule")["spec"]["groups"] for rule in g["rules"]]
 
 
+def test_chart_holds_copies_of_the_rules_and_dashboards_and_no_link():
+    assert [path for path in CHART.rglob("*") if path.is_symlink()] == []
+    for copy, source in chart_files.FOLDERS.items():
+        is_current = chart_files.contents(copy) == chart_files.contents(source)
+        assert is_current, f"{copy} is stale: run `python -m scripts.chart_files`"
+
+
 def test_packaged_chart_has_the_shipped_rules_and_dashboards(tmp_path):
     assert helm("package", CHART, "--destination", tmp_path).returncode == 0
     (package,) = tmp_path.iterdir()
-    wanted = {"prometheusRule": {"enabled": True}, "dashboards": {"enabled": True}}
-    objects = render(wanted, chart=package)
-    assert rules(objects)[1:] == shipped.rules()
+    wanted = {"enabled": True, "allNamespaces": True}
+    objects = render({"prometheusRule": wanted, "dashboards": {"enabled": True}}, chart=package)
+    assert rules(objects)[1:] == [
+        rule | {"labels": rule["labels"] | {"namespace": "rag"}} if "alert" in rule else rule
+        for rule in shipped.rules()
+    ]
     boards = {
         name: json.loads(text)
         for found in of_kind(objects, "ConfigMap").values()
@@ -41,7 +52,8 @@ def test_alerts_get_a_link_and_labels_and_can_be_left_out():
     for name, alert in alerts.items():
         link = f"{own['repositoryUrl']}/docs/runbooks.md#{name.lower()}"
         assert alert["annotations"]["runbook_url"] == link
-        assert alert["labels"] == shipped.alerts()[name]["labels"] | {"team": "search"}
+        added = {"team": "search", "namespace": "rag"}
+        assert alert["labels"] == shipped.alerts()[name]["labels"] | added
 
 
 def test_decimal_objective_can_be_set_on_the_command_line():

@@ -7,6 +7,6 @@ kind: ConfigMap
 {{ include "rag-monitor.metadata" (dict "root" $ "suffix" $suffix "labels" $.Values.dashboards.labels "annotations" $.Values.dashboards.annotations) }}
 data: {{- ($.Files.Glob $path).AsConfig | nindent 2 }}
 {{- else }}
-{{- fail "The chart's dashboards/ is empty. It is a symbolic link: check out with core.symlinks=true." }}
+{{- fail "The chart's dashboards/ is empty. Fill it with `make dashboards`." }}
 {{- end }}
 {{- end }}

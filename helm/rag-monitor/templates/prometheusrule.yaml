@@ -1,6 +1,11 @@
 {{- $own := .Values.prometheusRule }}
 {{- if $own.enabled }}
 
+{{- $here := dict "namespace" .Release.Namespace }}
+{{- $isScoped := not $own.allNamespaces }}
+{{- /* A series with no namespace is a record of the user's own, or from outside Kubernetes. */}}
+{{- $matcher := printf "namespace=~'%s|'" .Release.Namespace }}
+
 {{- $choices := list }}
 {{- range $service, $wanted := merge (dict "" (pick $own "tier" "objectives")) ($own.services | default dict) }}
   {{- $labels := empty $service | ternary dict (dict "service" $service) }}
@@ -11,6 +16,12 @@
     {{- $choices = append $choices (dict "record" "rag:objective:override" "labels" (merge (dict "signal" $signal) $labels) "expr" (printf "vector(%v)" $value)) }}
   {{- end }}
 {{- end }}
+{{- if $isScoped }}
+  {{- $choices = append $choices (dict "record" "rag:rules:namespace" "expr" "vector(1)") }}
+  {{- range $rule := $choices }}
+    {{- $_ := set $rule "labels" (merge (dict) ($rule.labels | default dict) $here) }}
+  {{- end }}
+{{- end }}
 {{- $groups := list (dict "name" "rag-monitor.choices" "rules" $choices) }}
 
 {{- /* The files are never given to `tpl`, so Prometheus's own templates pass through. */}}
@@ -19,12 +30,21 @@
   {{- range $group := ($.Files.Get $path | fromYaml).groups }}
     {{- $rules := list }}
     {{- range $rule := $group.rules }}
+      {{- if and $isScoped (ne $group.name "rag-monitor.namespaces") }}
+        {{- $_ := set $rule "expr" (include "rag-monitor.scopedExpression" (dict "expr" $rule.expr "matcher" $matcher)) }}
+        {{- range $name, $text := $rule.annotations }}
+          {{- $_ := set $rule.annotations $name (include "rag-monitor.scopedAnnotation" (dict "text" $text "matcher" $matcher)) }}
+        {{- end }}
+      {{- end }}
       {{- if $rule.alert }}
         {{- $alerts = append $alerts $rule.alert }}
-        {{- $_ := set $rule "labels" (merge (dict) $rule.labels ($own.alertLabels | default dict)) }}
+        {{- /* An AlertmanagerConfig's route matches only alerts with its namespace. */}}
+        {{- $_ := set $rule "labels" (merge (dict) $rule.labels ($own.alertLabels | default dict) $here) }}
         {{- with $own.repositoryUrl }}
           {{- $_ := set $rule.annotations "runbook_url" (printf "%s/%s" (trimSuffix "/" .) $rule.annotations.runbook_url) }}
         {{- end }}
+      {{- else if $isScoped }}
+        {{- $_ := set $rule "labels" (merge (dict) ($rule.labels | default dict) $here) }}
       {{- end }}
       {{- if not (has $rule.alert $own.disabledAlerts) }}
         {{- $rules = append $rules $rule }}
@@ -35,7 +55,7 @@
 {{- end }}
 
 {{- if not $alerts }}
-  {{- fail "The chart's rules/ is empty. It is a symbolic link: check out with core.symlinks=true." }}
+  {{- fail "The chart's rules/ is empty. Fill it with `make dashboards`." }}
 {{- end }}
 {{- range $own.disabledAlerts }}
   {{- if not (has . $alerts) }}
