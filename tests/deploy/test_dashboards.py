@@ -45,7 +45,7 @@ def test_a_releases_first_scores_are_counted_once(tmp_path):
     # Each release's samples, and how many answers it had in the last ten of 30 minutes.
     releases = {
         "old": ("500x24 507x5", 7),
-        "new": ("_x21 4 4 4 9x6", 9),
+        "new": ("_x25 7 7 7 9 9 9", 9),
         "just-seen": ("_x30 3", 3),
         "unscraped-for-a-while": ("500x5 _x19 500 500 502 502 502 502", 2),
     }
