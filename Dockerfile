@@ -8,24 +8,39 @@ ARG TORCH_BUILD=cpu
 ARG TORCH_INDEX=""
 # true bakes in the models that the setting `multilingual` needs, in place of the English ones.
 ARG MULTILINGUAL=false
+# true leaves PyTorch in the image, for a GPU. Otherwise it only converts the models.
+ARG KEEP_TORCH=false
 
 WORKDIR /src
 RUN python -m venv /opt/venv
-ENV PATH=/opt/venv/bin:$PATH
 
 COPY scripts/install-cpu-torch scripts/
 RUN if [ "$TORCH_BUILD" != default ]; then scripts/install-cpu-torch /opt/venv/bin/python; fi \
-    && pip freeze > torch.txt
+    && /opt/venv/bin/pip freeze > torch.txt
 
 COPY pyproject.toml README.md LICENSE ./
 COPY monitor monitor
 # The constraint makes pip fail rather than replace the CPU build.
 RUN --mount=type=cache,target=/root/.cache/pip \
-    pip wheel --no-deps --wheel-dir dist . \
-    && pip install --constraint torch.txt "$(echo dist/*.whl)[grpc,postgres,schema-registry]"
+    /opt/venv/bin/pip wheel --no-deps --wheel-dir dist . \
+    && /opt/venv/bin/pip install --constraint torch.txt \
+        "$(echo dist/*.whl)[grpc,postgres,schema-registry]"
 
 RUN --mount=type=cache,target=/root/.cache \
-    RAG_MONITOR_MULTILINGUAL="$MULTILINGUAL" rag-monitor models pull /opt/models
+    export RAG_MONITOR_MULTILINGUAL="$MULTILINGUAL" \
+    && /opt/venv/bin/rag-monitor models pull /opt/models \
+    && /opt/venv/bin/rag-monitor models pull --profile light /opt/models
+
+COPY scripts/lean-requirements scripts/
+# The environment again, with the same versions and without what only converts models.
+RUN --mount=type=cache,target=/root/.cache/pip \
+    if [ "$KEEP_TORCH" != true ]; then \
+        /opt/venv/bin/pip freeze --exclude rag-monitor > versions.txt \
+        && python scripts/lean-requirements grpc postgres schema-registry > lean.txt \
+        && python -m venv --clear /opt/venv \
+        && /opt/venv/bin/pip install --constraint versions.txt --requirement lean.txt \
+        && /opt/venv/bin/pip install --no-deps dist/*.whl; \
+    fi
 
 
 FROM python:${PYTHON_VERSION}-slim

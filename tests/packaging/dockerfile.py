@@ -21,6 +21,11 @@ def instructions():
     return [tuple(line.split(None, 1)) for line in text.replace("\\\n", "").splitlines() if line]
 
 
+def last_stage():
+    steps = instructions()
+    return steps[max(index for index, (keyword, _) in enumerate(steps) if keyword == "FROM") :]
+
+
 @dataclass
 class Image:
     root: Path
@@ -31,14 +36,15 @@ class Image:
     command: tuple = ()
 
 
-def replay(root, base, build, arguments):
+def replay(root, base, build, arguments, steps=None):
     """Run the steps with the image's paths moved under `root`, and this machine as the base.
 
     `base` is the base image's variables, and `build` those that only build steps get. Each stage
-    starts in an empty `root`, so the last holds only what is copied into it.
+    starts in an empty `root`, so the last holds only what is copied into it. `steps` can be
+    the last stage alone, if the folder `build` beside `root` holds what the first would leave.
     """
     image = stage = None
-    for keyword, written in instructions():
+    for keyword, written in steps or instructions():
         rest = _IMAGE_PATH.sub(f"{root}/", written)
         print(keyword, " ".join(written.split()), flush=True)
         if keyword == "FROM":

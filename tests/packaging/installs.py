@@ -123,8 +123,12 @@ def _start_confined(image):
     installed = Installed(image.directory, image.entrypoint, variables, image.command, **identity)
     use(installed)
     assert (image.directory / "rag-monitor.db").stat().st_uid == user
-    driver = ["python", "-c", "import psycopg"]
-    subprocess.run(driver, env=variables, cwd=image.directory, check=True, **identity)
+    for profile in ("light", "fast"):
+        installed.run("score", "golden.jsonl", "--profile", profile)
+    lean = "import importlib.util, psycopg; assert not importlib.util.find_spec('torch')"
+    subprocess.run(
+        ["python", "-c", lean], env=variables, cwd=image.directory, check=True, **identity
+    )
 
 
 def main():

@@ -37,11 +37,11 @@ RUN_ELSEWHERE = ("tests/files/exports/record.py", "scripts/recorder/apps")
 
 
 @cache
-def imports_of(folder):
+def imports_of(folder, leaving_out=None):
     """The third-party modules that it imports. For `from a import b`, `a.b`."""
     found = set()
     for path in (ROOT / folder).rglob("*.py"):
-        if any(path.is_relative_to(ROOT / name) for name in RUN_ELSEWHERE):
+        if any(path.is_relative_to(ROOT / name) for name in [*RUN_ELSEWHERE, leaving_out] if name):
             continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):

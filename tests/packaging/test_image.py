@@ -7,13 +7,8 @@ from pathlib import Path
 
 from monitor.scoring.models.bundle import Bundle
 from monitor.settings import load_settings
-from tests.packaging.dockerfile import instructions
+from tests.packaging.dockerfile import instructions, last_stage
 from tests.support.service import ROOT
-
-
-def last_stage():
-    steps = instructions()
-    return steps[max(index for index, (keyword, _) in enumerate(steps) if keyword == "FROM") :]
 
 
 def variables():

@@ -103,6 +103,13 @@ def _download(role: Role, name: str, file: str, revision: str) -> Path:
                 return Path(cached)
         return Path(hf_hub_download(name, file, revision=revision))
     except Exception as error:  # The client raises a dozen unrelated types.
+        if constants.HF_HUB_OFFLINE:
+            raise UserError(
+                f"Cannot load the model {name}: it is not in {constants.HF_HUB_CACHE}, and "
+                "HF_HUB_OFFLINE is set. On a connected machine, run `rag-monitor models pull "
+                "FOLDER` with the same settings, and bring that folder here. Or set "
+                f"`{role}_model` to a folder that holds the model."
+            ) from None
         raise cannot_load(role, name, error) from None
 
 

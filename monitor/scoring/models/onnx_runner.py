@@ -19,6 +19,7 @@ from tokenizers import Encoding, Tokenizer
 
 from monitor.errors import UserError
 from monitor.scoring.models.catalog import Model, cannot_load
+from monitor.scoring.models.lean import require_converter
 from monitor.scoring.models.runner import Description, RawOutput
 
 log = structlog.get_logger()
@@ -75,6 +76,7 @@ def exported(model: Model, cache: Path) -> Path:
     try:
         if folder.is_dir():
             return folder
+        require_converter(model, folder.parent)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with folder.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # Replicas that start together export only once.

@@ -10,6 +10,7 @@ from tokenizers import Encoding
 
 from monitor.errors import UserError
 from monitor.scoring.models.catalog import Model, cannot_load
+from monitor.scoring.models.lean import require_pytorch
 from monitor.scoring.models.runner import RawOutput, Runner, Vector
 from monitor.scoring.models.threads import cpu_limit
 from monitor.scoring.settings import ScoringSettings
@@ -90,6 +91,7 @@ def _open(model: Model, settings: ScoringSettings, pool: Executor) -> Runner:
 
         return OnnxRunner(model, settings.model_cache, pool)
 
+    require_pytorch()
     import torch
 
     from monitor.scoring.models.network import Network
