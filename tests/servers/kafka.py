@@ -141,6 +141,24 @@ class ApacheKafka(Server, Broker):
     def _create(self, name, partitions, config):
         admin = AdminClient(self.client_settings())
         admin.create_topics([NewTopic(name, partitions, 1, config=config)])[name].result(60)
+        self.wait_for_partitions(name, partitions)
+
+    def delete_records(self, topic, before):
+        """Delete the start of each partition, as retention does."""
+        admin = AdminClient(self.client_settings())
+        numbers = admin.list_topics(topic, timeout=30).topics[topic].partitions
+        deletions = admin.delete_records([TopicPartition(topic, n, before) for n in numbers])
+        for deletion in deletions.values():
+            deletion.result(60)
+
+    def recreate_topic(self, name, partitions=1):
+        admin = AdminClient(self.client_settings())
+        admin.delete_topics([name])[name].result(60)
+        self.wait_for_partitions(name, 0)
+        self._create(name, partitions, {})
+
+    def wait_for_partitions(self, name, partitions):
+        admin = AdminClient(self.client_settings())
 
         def has_leaders():
             found = admin.list_topics(name, timeout=30).topics[name].partitions.values()

@@ -147,6 +147,23 @@ class KafkaMetrics:
             "Records not yet read, in this replica's partitions.",
             ["topic", "partition"],
         )
+        self.gaps = Counter(
+            "rag_kafka_gaps",
+            "Times that the group lost its place in a partition, and resumed at the oldest record.",
+            ["topic", "reason"],
+            registry=registry,
+        )
+        self.missed = Counter(
+            "rag_kafka_missed_records",
+            "Offsets that are known to have been deleted unread.",
+            ["topic"],
+            registry=registry,
+        )
+        self.last_gap = gauge(
+            "rag_kafka_last_gap_timestamp_seconds",
+            "When this replica last found a gap.",
+            ["topic", "reason"],
+        )
 
 
 class TraceMetrics:

@@ -16,7 +16,7 @@ class OffsetCommitter(ConsumerRebalanceListener):  # type: ignore[misc]
     """Commits what is stored. A lost commit only makes records come again, to no effect."""
 
     def __init__(self, consumer: Any, on_revoked: Callable[[], None]) -> None:
-        self.has_joined = False
+        self.assignments = 0  # How many the group has given us.
         self.is_rebalancing = False  # The consumer still names the partitions that it gave up.
         self._consumer = consumer
         self._on_revoked = on_revoked
@@ -25,6 +25,10 @@ class OffsetCommitter(ConsumerRebalanceListener):  # type: ignore[misc]
         self._changed = asyncio.Event()
         self._assigned = asyncio.Event()
         self._committing = asyncio.Lock()
+
+    @property
+    def has_joined(self) -> bool:
+        return self.assignments > 0
 
     def note_stored(self, offsets: Mapping[Any, int]) -> None:
         """Note that everything before these offsets is in the store."""
@@ -63,6 +67,15 @@ class OffsetCommitter(ConsumerRebalanceListener):  # type: ignore[misc]
         async with self._committing:
             return not self.is_rebalancing and await self._send()
 
+    async def move_to(self, offsets: Mapping[Any, int], assignment: int) -> bool:
+        """Commit these offsets, even backwards. False if it failed or the assignment is over."""
+        async with self._committing:
+            if self.is_rebalancing or self.assignments != assignment:
+                return False
+            self._stored.update(offsets)
+            self._committed = {key: n for key, n in self._committed.items() if key not in offsets}
+            return not offsets or await self._send()
+
     async def _send(self) -> bool:
         ours = self._consumer.assignment()
         self._stored = {key: offset for key, offset in self._stored.items() if key in ours}
@@ -84,5 +97,6 @@ class OffsetCommitter(ConsumerRebalanceListener):  # type: ignore[misc]
             self._stored, self._committed = {}, {}
 
     def on_partitions_assigned(self, assigned: object) -> None:
-        self.has_joined, self.is_rebalancing = True, False
+        self.assignments += 1
+        self.is_rebalancing = False
         self._assigned.set()

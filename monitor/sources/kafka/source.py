@@ -19,6 +19,7 @@ from monitor.sources.kafka.clients import create_client, stop_client
 from monitor.sources.kafka.failures import explain_failure
 from monitor.sources.kafka.offsets import OffsetCommitter
 from monitor.sources.kafka.options import read_options
+from monitor.sources.kafka.positions import POSITION_ERRORS, Positions
 from monitor.sources.kafka.registry.client import RegistryUnavailableError
 from monitor.sources.kafka.settings import KafkaSettings
 from monitor.store.database import StoreUnavailableError
@@ -29,6 +30,7 @@ _RECORDS_PER_BATCH = 6000  # Random ids dirty a page each, so a larger commit co
 _RETRY_SECONDS = 2.0
 _PROBE_INTERVAL = 3.0
 _REQUEST_SECONDS = 5.0
+_POSITION_SECONDS = 3.0
 # aiokafka can go silent without an error, so a consumer that makes no progress is replaced.
 _STALL_SECONDS = 90.0
 
@@ -52,6 +54,7 @@ class KafkaSource:
         )
         self._stall_seconds = _STALL_SECONDS + rebalance_ms / 1000
         self._metrics = KafkaMetrics(runtime.registry)
+        self._positions = Positions(runtime, settings, self._metrics)
         self._is_up = False
         self._metrics.up.set_function(self._is_reading)
         runtime.states["kafka"] = lambda: "up" if self._is_reading() else "down"
@@ -81,13 +84,14 @@ class KafkaSource:
             self._settings,
             group_id=self._settings.group,
             enable_auto_commit=False,
-            auto_offset_reset=self._settings.start_from,
+            auto_offset_reset="none",  # `Positions` decides.
             isolation_level="read_committed",
             fetch_max_bytes=16 * 2**20,
             max_partition_fetch_bytes=4 * 2**20,
         )
         offsets = OffsetCommitter(consumer, on_revoked=self._metrics.lag.clear)
         self._last_progress = time.monotonic()
+        self._positions.start_over()
         connected = asyncio.Event()
         reading = asyncio.create_task(self._read(consumer, offsets, connected))
         others = (
@@ -124,11 +128,12 @@ class KafkaSource:
     async def _probe_forever(
         self, consumer: Any, offsets: OffsetCommitter, connected: asyncio.Event
     ) -> None:
+        """Returns when the topics have changed, which a new consumer is quickest to learn."""
         await consumer.start()
         while not await self._subscribe(consumer, offsets):  # noqa: ASYNC110
             await asyncio.sleep(_PROBE_INTERVAL)
         connected.set()
-        while True:
+        while offsets.is_rebalancing or not await self._positions.have_topics_changed(consumer):
             try:
                 async with asyncio.timeout(_REQUEST_SECONDS):
                     await self._probe(consumer, offsets)
@@ -149,6 +154,7 @@ class KafkaSource:
                 "yours with --topic. It will be read as soon as it exists."
             )
         self._missing_topics = missing
+        self._positions.note_missing(missing)
         present = set(wanted) - set(missing)
         if present and present != consumer.subscription():
             consumer.subscribe(sorted(present), listener=offsets)
@@ -164,16 +170,17 @@ class KafkaSource:
         if self._missing_topics or not partitions:
             await self._subscribe(consumer, offsets)
         ends = await consumer.end_offsets(partitions) if partitions else {}
-        lags = {
-            partition: max(0, end - await consumer.position(partition))
-            for partition, end in ends.items()
-            if partition in consumer.assignment()
-        }
+        lags = {}
+        with suppress(TimeoutError):  # A partition has no position until the store has answered.
+            async with asyncio.timeout(_POSITION_SECONDS):
+                for partition, end in ends.items():
+                    if partition in consumer.assignment():
+                        lags[partition] = max(0, end - await consumer.position(partition))
         self._metrics.lag.clear()
         for partition, lag in lags.items():
             if not offsets.is_rebalancing:
                 self._metrics.lag.labels(partition.topic, partition.partition).set(lag)
-        if not any(lags.values()):
+        if len(lags) == len(ends) and not any(lags.values()):
             self._note_progress()
         self._is_up = not self._missing_topics
         self._outage.ended()
@@ -187,8 +194,14 @@ class KafkaSource:
     ) -> None:
         await connected.wait()
         while not self._stopping.is_set():
+            if not await self._positions.settle(consumer, offsets):
+                await _wait_in_group(consumer, 1.0)
+                continue
             try:
                 fetched = await consumer.getmany(timeout_ms=1000, max_records=self._batch_size)
+            except POSITION_ERRORS as error:
+                self._positions.note_error(error)
+                continue
             except RecordTooLargeError as error:
                 # aiokafka has skipped it already, and its message names the offset.
                 skipped = Reject(str(error), Reason.TOO_LARGE, "too large to fetch")
@@ -239,7 +252,11 @@ class KafkaSource:
 async def _wait_in_group(consumer: Any, seconds: float) -> None:
     """Wait without reading. A consumer that does not poll is put out of its group."""
     consumer.pause(*consumer.assignment())
-    fetched = await consumer.getmany(timeout_ms=int(seconds * 1000))
+    try:
+        fetched = await consumer.getmany(timeout_ms=int(seconds * 1000))
+    except POSITION_ERRORS:  # It comes again when reading goes on.
+        fetched = {}
+        await asyncio.sleep(seconds)
     # A rebalance clears the pauses. Whatever came through is to be read again.
     for partition, records in fetched.items():
         consumer.seek(partition, records[0].offset)
