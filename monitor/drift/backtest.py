@@ -13,7 +13,7 @@ from monitor.drift.observations import Observation, read_question
 from monitor.drift.settings import DriftSettings
 from monitor.drift.status import AlarmStatus, alarm_status, recurring_alarm
 from monitor.signals.records import read_claims
-from monitor.signals.registry import RECURRING_SENTENCE, SIGNALS
+from monitor.signals.registry import RECURRING_SENTENCE
 from monitor.signals.sketches import is_same_sentence, sketch_sentence
 
 
@@ -83,8 +83,10 @@ class Backtest:
     def _transition(
         self, service: str, index: int, time: float | None, change: AlarmChange
     ) -> Transition:
-        alarm = alarm_status(change.signal, change.alarm, self.detectors[service].settings)
-        trend = self.detectors[service].state.watches[change.signal].trend
+        detector = self.detectors[service]
+        signal = detector.state.signals[change.signal]
+        alarm = alarm_status(signal, change.alarm, detector.settings)
+        trend = detector.state.watches[change.signal].trend
         if change.state == "resolved" and trend.count:
-            alarm.current, alarm.count = SIGNALS[change.signal].shown(trend.mean), trend.count
+            alarm.current, alarm.count = signal.shown(trend.mean), trend.count
         return Transition(service, change.signal, change.state, index, time, alarm)

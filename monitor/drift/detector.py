@@ -1,22 +1,23 @@
 """The drift detector of one service. `serve` and `backtest` both run it."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from monitor.drift.baselines.baseline import Warmup
+from monitor.drift.baselines.definitions import adopt
 from monitor.drift.detection.alarms import Alarm, AlarmState, Cause, Diagnosis
-from monitor.drift.detection.sessions import QuestionFilter, one_per_session
+from monitor.drift.detection.sessions import QuestionFilter, SessionFilter, one_per_session
 from monitor.drift.detection.watch import Watch
 from monitor.drift.detection.watch_state import WatchState
 from monitor.drift.diagnosis.episodes import present_episode
 from monitor.drift.diagnosis.stages import find_stage
 from monitor.drift.diagnosis.suspects import ScoreWindow, Suspect
-from monitor.drift.observations import Observation, label_of
+from monitor.drift.observations import Observation, label_of, source_of, stream_of
 from monitor.drift.settings import DriftSettings
 from monitor.drift.state import DriftState
 from monitor.durations import MINUTE
-from monitor.signals.registry import SIGNALS, Source
+from monitor.signals.registry import Source
 
 HISTORY = 2000  # How many recent answers, and how many votes, a diagnosis looks at.
 
@@ -24,7 +25,7 @@ HISTORY = 2000  # How many recent answers, and how many votes, a diagnosis looks
 _ROLLBACK_SCORES = 10
 _ROLLBACK_SECONDS = 10 * MINUTE
 _REMEMBERED_LABEL_SETS = 1000
-_SCORER = Source.SCORER  # Looking up a member is slow enough to show in `backtest`.
+_SCORER = Source.SCORER.name  # Looking up a member is slow enough to show in `backtest`.
 _MIN_QUESTIONS = 30  # Among fewer, it is no flood that one of them has a large share.
 
 
@@ -40,33 +41,35 @@ class AlarmChange:
 class DriftDetector:
     def __init__(self, settings: DriftSettings, state: DriftState | None = None) -> None:
         self.state = state or DriftState()
+        if state is None:
+            adopt(self.state, settings.own.signals, None)
         self.settings = settings
+        self._paging = settings.paging_signals
         self.has_diagnosed = False
         self._watches: dict[str, Watch] = {}
-        self._answers: deque[Observation] = deque(maxlen=HISTORY)
-        self._histories = {
-            Source.SCORER: self._answers,
-            Source.ENDINGS: deque(maxlen=HISTORY),
-            Source.FEEDBACK: deque(maxlen=HISTORY),
-        }
+        # These three are by stream.
+        self._histories: dict[str, deque[Observation]] = defaultdict(lambda: deque(maxlen=HISTORY))
         self._filters = {
-            Source.SCORER: self.state.answers,
-            Source.ENDINGS: self.state.endings,
-            Source.FEEDBACK: self.state.votes,
+            Source.SCORER.name: self.state.answers,
+            Source.ENDINGS.name: self.state.endings,
+            Source.FEEDBACK.name: self.state.votes,
+        } | {
+            stream_of(name): self.state.own_sessions.setdefault(name, SessionFilter())
+            for name in self.state.own
         }
-        self._repeats: dict[Source, QuestionFilter] = {}
+        self._repeats: dict[str, QuestionFilter] = {}
         self._releases: dict[tuple[str, ...], list[str]] = {}
 
     def observe(self, observation: Observation) -> list[AlarmChange]:
         """Test the next answer or vote, in the order of time, and learn from it."""
         changes = []
-        for part in observation.by_source():
+        for part in observation.by_stream():
             changes += self._observe(part)
         return changes
 
     def _observe(self, observation: Observation) -> list[AlarmChange]:
-        state, source = self.state, observation.source
-        is_scored = source is _SCORER
+        state, stream = self.state, observation.stream
+        is_scored = stream == _SCORER
         if not observation.levels or (is_scored and not self._is_comparable(observation)):
             return []
         releases = self._releases.get(observation.segments)
@@ -75,15 +78,15 @@ class DriftDetector:
         if observation.sketch:
             observation = state.recurring.observe(observation, releases)
         levels = observation.levels
-        counts = is_new_session = self._filters[source].admits(observation.session_id)
-        questions = self._repeats.get(source) or self._question_filter(source)
+        counts = is_new_session = self._filters[stream].admits(observation.session_id)
+        questions = self._repeats.get(stream) or self._question_filter(stream)
         if is_new_session:
             counts = questions.admits(observation.question, releases)
         may_flood = is_new_session and len(questions.counted) >= _MIN_QUESTIONS
         may_flood &= not observation.backfill
         if counts and not observation.backfill:
-            self._histories[source].append(observation)
-        changes, paging = [], self.settings.drift_page_signals
+            self._histories[stream].append(observation)
+        changes, paging = [], self._paging
         for signal, score in levels.items():
             watch = self._watches.get(signal) or self.watch(signal)
             baseline = watch.state.baseline
@@ -125,7 +128,7 @@ class DriftDetector:
         comparable = (None, self.state.fingerprint)  # A vote has no fingerprint.
         rows = (row for row in earlier if row.fingerprint in comparable)
         for row in one_per_session(rows, self.settings.drift_release_labels):
-            self._histories[row.source].append(self.state.recurring.without_findings(row))
+            self._histories[row.stream].append(self.state.recurring.without_findings(row))
 
     def has_new_scorer(self, observation: Observation) -> bool:
         """Whether this score's fingerprint means that the baselines must be made again."""
@@ -148,18 +151,18 @@ class DriftDetector:
         self._releases[segments] = [name for name in releases if name not in constant]
         return self._releases[segments]
 
-    def _question_filter(self, source: Source) -> QuestionFilter:
-        self._repeats[source] = self.state.repeats.setdefault(source.name, QuestionFilter())
-        return self._repeats[source]
+    def _question_filter(self, stream: str) -> QuestionFilter:
+        self._repeats[stream] = self.state.repeats.setdefault(stream, QuestionFilter())
+        return self._repeats[stream]
 
     def _recent_rows(self, signal: str) -> Sequence[Observation]:
         self.has_diagnosed = True
-        return self._histories[SIGNALS[signal].source]
+        return self._histories[stream_of(signal)]
 
     def _unlearn(self, alarm: Alarm) -> None:
         """Take a page's answers out of the young baselines of the signals that have not fired."""
         for signal, state in self.state.watches.items():
-            if SIGNALS[signal].from_scorer and not state.alarm:
+            if source_of(signal) is Source.SCORER and not state.alarm:
                 self.watch(signal).unlearn(alarm.breach)
 
     def _is_comparable(self, observation: Observation) -> bool:
@@ -179,7 +182,7 @@ class DriftDetector:
                     breach.relative_recovery.is_corroborated = True
 
     def _is_paging(self) -> bool:
-        paging = self.settings.drift_page_signals
+        paging = self._paging
         alarms = [(name, watch.alarm) for name, watch in self.state.watches.items() if watch.alarm]
         return any(alarm.is_fall and name in paging for name, alarm in alarms) if alarms else False
 
@@ -194,7 +197,7 @@ class DriftDetector:
 
     def _diagnose(self, signal: str, count: int, within: str | None, again: bool) -> Diagnosis:
         self.has_diagnosed = True
-        history = list(self._histories[SIGNALS[signal].source])
+        history = list(self._histories[stream_of(signal)])
         if not any(signal in row.levels and within in (None, *row.segments) for row in history):
             return Diagnosis()
         baseline, labels = self.state.watches[signal].baseline, self.settings.drift_release_labels
@@ -215,7 +218,7 @@ class DriftDetector:
         is_release = segment is not None and label_of(segment) in labels
         rows = [row for row in rows if segment is None or segment in row.segments]
         questions = None if is_release else self.state.questions
-        stage, typical = find_stage(signal, rows, normal, questions)
+        stage, typical = find_stage(signal, rows, normal, questions, self.state.signals)
         return Diagnosis(cause, suspect, stage, typical)
 
     def _find_cause(
@@ -232,7 +235,7 @@ class DriftDetector:
         return "service", None
 
     def _answers_since(self, first: Observation) -> list[Observation]:
-        answers = list(self._answers)
+        answers = list(self._histories[_SCORER])
         if first.source is not Source.SCORER:
             return [row for row in answers if row.time and first.time and row.time >= first.time]
         return answers[next(index for index, row in enumerate(answers) if row is first) :]

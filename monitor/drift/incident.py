@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from monitor.drift.status import AlarmStatus
-from monitor.signals.registry import SIGNALS
+from monitor.signals.registry import SIGNALS, Signal
 
 
 class Ending(StrEnum):
@@ -64,6 +64,10 @@ class Incident:
         is_later = (alarm.onset or 0) > (first.fired_at or self.opened_at)
         return is_later and alarm.suspect.segment != first.suspect.segment
 
+    def signal(self, name: str) -> Signal:
+        """One of its signals, as it was defined when it fired."""
+        return self.alarms[name].own or SIGNALS[name]
+
     @property
     def firing(self) -> list[str]:
         return [signal for signal in self.alarms if signal not in self.ended]
@@ -96,4 +100,4 @@ class Incident:
 
 
 def _rank(signal: str, alarm: AlarmStatus) -> tuple[bool, int]:
-    return alarm.severity != "page", list(SIGNALS).index(signal)
+    return alarm.severity != "page", [*SIGNALS, signal].index(signal)

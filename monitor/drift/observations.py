@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -46,11 +47,22 @@ class Observation:
 
     @property
     def source(self) -> Source:
-        """What it was measured on. Each source is a stream of its own to the detector."""
-        return SIGNALS[next(iter(self.levels))].source if self.levels else Source.SCORER
+        """What it was measured on."""
+        return source_of(next(iter(self.levels))) if self.levels else Source.SCORER
 
-    def by_source(self) -> list["Observation"]:
+    @property
+    def stream(self) -> str:
+        """The rows among which its session and its question count once."""
+        return stream_of(next(iter(self.levels))) if self.levels else Source.SCORER.name
+
+    def by_stream(self) -> list["Observation"]:
         """Part a file's row, which has an answer's scores and its ending together."""
+        if not SIGNALS.keys() >= self.levels.keys():
+            plain = replace(self, fingerprint=None, embedding=None, sketch=None)
+            own = [{name: one} for name, one in self.levels.items() if name not in SIGNALS]
+            ours = {name: one for name, one in self.levels.items() if name in SIGNALS}
+            parts = replace(self, levels=ours).by_stream() if ours else []
+            return parts + [replace(plain, levels=levels) for levels in own]
         if _ENDINGS.isdisjoint(self.levels) or _ENDINGS.issuperset(self.levels):
             return [self]
         scores = {name: level for name, level in self.levels.items() if name not in _ENDINGS}
@@ -59,6 +71,16 @@ class Observation:
             replace(self, levels=scores),
             replace(self, levels=ending, fingerprint=None, embedding=None, sketch=None),
         ]
+
+
+def source_of(signal: str) -> Source:
+    return SIGNALS[signal].source if signal in SIGNALS else Source.OWN
+
+
+@cache
+def stream_of(signal: str) -> str:
+    """Each of a team's own signals is a stream, since each may come at a time of its own."""
+    return SIGNALS[signal].source.name if signal in SIGNALS else f"own:{signal}"
 
 
 def segments_of(labels: Mapping[str, str]) -> tuple[str, ...]:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from monitor.drift.observations import Observation, read_question, read_record
+from monitor.drift.own_records import OwnRecords
 from monitor.errors import UserError
 from monitor.events.rejects import BadEventError
 from monitor.events.schema import DEFAULT_SERVICE, Ending
 from monitor.files import ReadOptions, Row, read_rows
 from monitor.signals.ignoring import IgnoredSentences
 from monitor.signals.registry import SATISFACTION, score_fields
+from monitor.signals.settings import SignalSettings
 
 # With the scores, all that a baseline needs of a record. Claims hold users' text, and are not sent.
 _CONTEXT_FIELDS = ("timestamp", "labels", "model", "session_id", "fingerprint")
@@ -24,6 +26,7 @@ def read_observations(
     path: Path,
     rows: Iterable[Row],
     numbers_are_stars: bool,
+    own: OwnRecords,
     ignored: IgnoredSentences | None = None,
 ) -> Iterator[tuple[str, Observation, Row]]:
     """Each row's service and observation. A bad row stops it: a gap would shift every index."""
@@ -33,6 +36,7 @@ def read_observations(
             raise UserError(f"{path}, {row.place}: {row.error}")
         try:
             service, observation = read_record(row.data, numbers_are_stars, ignored)
+            own.add_to(observation, service, row.data)
         except BadEventError as error:
             raise UserError(f"{path}, {row.place}: {error}") from None
         has_scores |= bool(observation.levels)
@@ -42,22 +46,32 @@ def read_observations(
         raise UserError(
             f"{path} holds no scores. Rows need {wanted} or `rating`: "
             "`rag-monitor score FILE --format jsonl` writes them."
+            + "".join(f" {note}" for note in own.notes())
         )
 
 
 def read_baseline_file(
-    path: Path, service: str | None, options: ReadOptions, numbers_are_stars: bool
+    path: Path,
+    service: str | None,
+    options: ReadOptions,
+    numbers_are_stars: bool,
+    settings: SignalSettings,
 ) -> dict[str | None, dict[str, Any]]:
     """The report or the scores for each service. None stands for one that nobody has named."""
     if report := _read_report(path):
         return {service: {"report": report}}
     found: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    rows = read_rows(path, options)
-    for name, observation, row in read_observations(path, rows, numbers_are_stars):
+    rows, own = read_rows(path, options), OwnRecords(settings)
+    for name, observation, row in read_observations(path, rows, numbers_are_stars, own):
+        signals = settings.for_service(name).own.signals
+        levels = {key: level for key, level in observation.levels.items() if key in signals}
+        needed = _needed(row)
+        if levels:
+            needed["scores"] = {key: signals[key].shown(level) for key, level in levels.items()}
         if observation.is_vote:  # Sent as a flag, which every `rating_scale` reads alike.
-            found[name].append(_needed(row) | {"rating": bool(observation.levels[SATISFACTION])})
+            found[name].append(needed | {"rating": bool(observation.levels[SATISFACTION])})
         elif observation.levels:
-            found[name].append(_needed(row))
+            found[name].append(needed)
     sources = {
         name: {"scores": records[:: (len(records) - 1) // _MAX_RECORDS + 1]}
         for name, records in found.items()

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import orjson
 from pydantic import TypeAdapter
 
+from monitor.drift.baselines.baseline import Baseline
 from monitor.drift.baselines.handover import Handover
 from monitor.drift.detection.latency import LatencyState
 from monitor.drift.detection.sessions import QuestionFilter, SessionFilter
@@ -20,6 +21,7 @@ from monitor.drift.detection.watch_state import WatchState
 from monitor.drift.diagnosis.stages import QueryCentroid
 from monitor.drift.recurring import RecurringSentences
 from monitor.errors import UserError
+from monitor.signals.registry import SIGNALS, Signal
 
 FORMAT = 1
 
@@ -34,7 +36,7 @@ class DriftState:
     latency: LatencyState = field(default_factory=LatencyState)
     answers: SessionFilter = field(default_factory=SessionFilter)
     votes: SessionFilter = field(default_factory=SessionFilter)
-    repeats: dict[str, QuestionFilter] = field(default_factory=dict)  # By the source's name.
+    repeats: dict[str, QuestionFilter] = field(default_factory=dict)  # By stream.
     questions: QueryCentroid = field(default_factory=QueryCentroid)
     # Releases that every row so far has had. Their tests would only repeat the service's.
     constant_releases: list[str] | None = None
@@ -51,6 +53,15 @@ class DriftState:
     passed_until: dict[str, float] = field(default_factory=dict)
     endings: SessionFilter = field(default_factory=SessionFilter)
     recurring: RecurringSentences = field(default_factory=RecurringSentences)
+    # The team's own signals are saved too, so that a command without the settings file keeps them.
+    own: dict[str, Signal] = field(default_factory=dict)
+    own_sessions: dict[str, SessionFilter] = field(default_factory=dict)
+    definitions: dict[str, str] = field(default_factory=dict)  # Of own baselines, even if removed.
+    set_aside: dict[str, tuple[str, Baseline]] = field(default_factory=dict)  # The one before each.
+
+    @property
+    def signals(self) -> dict[str, Signal]:
+        return SIGNALS | self.own
 
 
 def dump(value: Any) -> bytes:

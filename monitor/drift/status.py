@@ -21,7 +21,7 @@ from monitor.drift.diagnosis.suspects import Suspect
 from monitor.drift.recurring import Example, RecurringSentences
 from monitor.drift.settings import DriftSettings
 from monitor.durations import format_time
-from monitor.signals.registry import LATENCY, RECURRING_SENTENCE, SIGNALS
+from monitor.signals.registry import LATENCY, RECURRING_SENTENCE, SIGNALS, Signal
 
 Severity = Literal["page", "ticket"]
 
@@ -67,6 +67,8 @@ class AlarmStatus:
     is_recovering: bool = False
     sentences: list[SentenceStatus] = field(default_factory=list, kw_only=True)
     slow_stage: SlowStage | None = field(default=None, kw_only=True)
+    # A team's own signal as it was defined then. An incident may outlive that.
+    own: Signal | None = field(default=None, kw_only=True)
 
     @property
     def shown_stage(self) -> str:
@@ -114,6 +116,7 @@ class ServiceStatus:
     fingerprint: str | None = None
     incident: str | None = None
     retired_at: float | None = None  # When it was found to have sent nothing for a week.
+    own: dict[str, Signal] = field(default_factory=dict)
 
 
 def iso_time(seconds: float | None) -> str | None:
@@ -123,25 +126,26 @@ def iso_time(seconds: float | None) -> str | None:
 def service_status(detector: DriftDetector) -> ServiceStatus:
     state, settings = detector.state, detector.settings
     signals = {
-        name: _signal_status(detector.watch(name), settings)
-        for name in SIGNALS
+        name: _signal_status(detector.watch(name), signal, settings)
+        for name, signal in state.signals.items()
         if name in state.watches
     }
     if state.is_rescoring:
         for name, status in signals.items():
-            if SIGNALS[name].from_scorer:
+            if name not in state.own and SIGNALS[name].from_scorer:
                 status.state = "rescoring"
     if LATENCY in baselines_of(state):
         signals[LATENCY] = _latency_status(state.latency, settings)
     if state.recurring.has_fired:
         signals[RECURRING_SENTENCE] = _recurring_status(state.recurring, settings)
-    return ServiceStatus(signals, state.fingerprint)
+    return ServiceStatus(signals, state.fingerprint, own=state.own)
 
 
-def alarm_status(name: str, alarm: Alarm, settings: DriftSettings) -> AlarmStatus:
-    shown, breach, diagnosis = SIGNALS[name].shown, alarm.breach, alarm.diagnosis
+def alarm_status(signal: Signal, alarm: Alarm, settings: DriftSettings) -> AlarmStatus:
+    shown, breach, diagnosis = signal.shown, alarm.breach, alarm.diagnosis
+    pages = signal.name in settings.drift_page_signals or (signal.is_own and signal.pages)
     status = AlarmStatus(
-        "page" if alarm.is_fall and name in settings.drift_page_signals else "ticket",
+        "page" if alarm.is_fall and pages else "ticket",
         shown(breach.baseline),
         shown(breach.mean),
         breach.count,
@@ -152,6 +156,7 @@ def alarm_status(name: str, alarm: Alarm, settings: DriftSettings) -> AlarmStatu
         diagnosis.stage,
         typical_questions=diagnosis.typical_questions,
         is_recovering=alarm.is_recovering,
+        own=signal if signal.is_own else None,
     )
     status.suspect = _suspect_status(diagnosis.suspect, shown)
     return status
@@ -167,8 +172,8 @@ def _suspect_status(
     return SuspectStatus(label, value, *figures, suspect.share_before, suspect.share_after)
 
 
-def _signal_status(watch: Watch, settings: DriftSettings) -> SignalStatus:
-    state, shown = watch.state, SIGNALS[watch.signal].shown
+def _signal_status(watch: Watch, signal: Signal, settings: DriftSettings) -> SignalStatus:
+    state, shown = watch.state, signal.shown
     baseline, normal = state.baseline, state.baseline.profile.overall
     status = SignalStatus(
         baseline.state,
@@ -187,7 +192,7 @@ def _signal_status(watch: Watch, settings: DriftSettings) -> SignalStatus:
             status.paging_limit = _limit(watch.paging_thresholds(), shown)
         status.detection_scores = watch.limits.detection_scores()
     if state.alarm:
-        status.alarm = alarm_status(watch.signal, state.alarm, settings)
+        status.alarm = alarm_status(signal, state.alarm, settings)
         status.current, status.count = status.alarm.current, status.alarm.count
         if not baseline.is_usable:
             status.baseline = status.alarm.baseline

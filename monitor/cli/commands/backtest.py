@@ -7,6 +7,7 @@ import typer
 
 from monitor.cli import options
 from monitor.cli.options import FileFlags, Format, load_settings
+from monitor.cli.output.streams import note
 
 
 def backtest(
@@ -27,15 +28,16 @@ def backtest(
     """Run the drift detector over past scores, to see whether it would have paged."""
     from monitor.cli.output.drift import print_backtest, print_notes, transition_line
     from monitor.drift.backtest import Backtest, with_text
+    from monitor.drift.own_records import OwnRecords
     from monitor.drift.score_files import read_observations
     from monitor.files import read_rows
 
     settings = load_settings(config)
-    run = Backtest(settings)
+    run, own = Backtest(settings), OwnRecords(settings)
     transitions = []
     rows = read_rows(file, reading.read_options(settings))
     stars, ignored = settings.numbers_are_stars, settings.ignored_sentences()
-    for service, observation, row in read_observations(file, rows, stars, ignored):
+    for service, observation, row in read_observations(file, rows, stars, own, ignored):
         for transition in run.add(service, observation):
             transition = with_text(transition, row.data)
             transitions.append(transition)
@@ -44,3 +46,5 @@ def backtest(
     if format == Format.TABLE:
         print_backtest(run, transitions, settings)
     print_notes(run)
+    for remark in own.notes():
+        note(remark)

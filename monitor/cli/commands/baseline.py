@@ -98,7 +98,7 @@ def set_baseline(
     read_options = reading.read_options(settings)
     common = change.body() | {"provisional": provisional}
     sources = (
-        read_baseline_file(file, place.service, read_options, settings.numbers_are_stars)
+        read_baseline_file(file, place.service, read_options, settings.numbers_are_stars, settings)
         if file
         else {place.service: {"since": since, "until": until}}
     )

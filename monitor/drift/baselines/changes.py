@@ -23,7 +23,9 @@ MIN_BASELINE_SCORES = 10
 
 def baselines_of(state: DriftState) -> dict[str, AnyBaseline]:
     baselines: dict[str, AnyBaseline] = {
-        name: state.watches[name].baseline for name in mean_signals() if name in state.watches
+        name: state.watches[name].baseline
+        for name in (*mean_signals(), *state.own)
+        if name in state.watches
     }
     latency = state.latency
     if latency.count or latency.baseline != LatencyBaseline():

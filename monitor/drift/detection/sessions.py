@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from monitor.drift.observations import Observation, label_of
-from monitor.signals.registry import Source
 
 # A session counts again after this many rows of the service.
 _MEMORY = 1000
@@ -81,14 +80,14 @@ def one_per_session(
     rows: Iterable[Observation], release_labels: Collection[str] = ()
 ) -> list[Observation]:
     """Keep the rows that the detector would count, so that a baseline is of the same kind."""
-    sessions: dict[Source, SessionFilter] = defaultdict(SessionFilter)
-    questions: dict[Source, QuestionFilter] = defaultdict(QuestionFilter)
+    sessions: dict[str, SessionFilter] = defaultdict(SessionFilter)
+    questions: dict[str, QuestionFilter] = defaultdict(QuestionFilter)
     return [
         row
         for row in rows
         if row.levels
-        and sessions[row.source].admits(row.session_id)
-        and questions[row.source].admits(
+        and sessions[row.stream].admits(row.session_id)
+        and questions[row.stream].admits(
             row.question, (name for name in row.segments if label_of(name) in release_labels)
         )
     ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.drift.observations import Embedding, Observation
 from monitor.drift.tallies import Tally
-from monitor.signals.registry import SIGNALS, Source
+from monitor.signals.registry import SIGNALS, Signal, Source
 
 FaultStage = Literal["retrieval", "generation", "new_questions", "system", "unknown"]
 
@@ -73,6 +73,7 @@ def find_stage(
     rows: Sequence[Observation],
     normal: Mapping[str, Tally],
     questions: QueryCentroid | None,
+    signals: Mapping[str, Signal] = SIGNALS,
 ) -> tuple[FaultStage, list[str]]:
     """The stage behind these answers' fall, and the ids of typical new questions."""
 
@@ -84,7 +85,7 @@ def find_stage(
         return name == signal or _has_fallen(name, rows, normal.get(name), least)
 
     def stage_fell(stage: FaultStage) -> bool:
-        return any(fell(name) for name, one in SIGNALS.items() if one.stage == stage)
+        return any(fell(name) for name, one in signals.items() if one.stage == stage)
 
     has_contexts = "context_relevancy" in normal and any(
         "context_relevancy" in row.levels for row in rows
@@ -99,8 +100,9 @@ def find_stage(
         return "new_questions", [row.event_id for _, row in newest if row.event_id]
     if contexts_fell:
         return "retrieval", []
-    # An answer that is cut off or empty shows its stage without any scored contexts.
-    if (has_contexts or SIGNALS[signal].source is Source.ENDINGS) and stage_fell("generation"):
+    # An answer that is cut off, or fails a check, shows its stage without any scored contexts.
+    shows_stage = signals[signal].source in (Source.ENDINGS, Source.OWN)
+    if (has_contexts or shows_stage) and stage_fell("generation"):
         return "generation", []
     return "unknown", []
 

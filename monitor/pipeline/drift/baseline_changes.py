@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from monitor.drift.baselines import changes
 from monitor.drift.baselines.baseline import Baseline, BaselineSource, Origin
 from monitor.drift.baselines.changes import MIN_BASELINE_SCORES, AnyBaseline
+from monitor.drift.baselines.definitions import adopt
 from monitor.drift.baselines.requests import Action, BaselineRequest, from_report, from_scores
 from monitor.drift.detection.latency import LatencyBaseline
 from monitor.drift.detection.sessions import one_per_session
@@ -18,9 +19,10 @@ from monitor.durations import DAY, HOUR, format_time
 from monitor.errors import ConflictError, UserError
 from monitor.events.moments import parse_moment
 from monitor.pipeline.drift.updates import save_changed_state
-from monitor.signals.registry import LATENCY, SIGNALS, mean_signals
+from monitor.signals.registry import LATENCY, SIGNALS, check_signal, mean_signals, scored_signals
 from monitor.store.database import Connection
 from monitor.store.drift import feed as drift_feed
+from monitor.store.drift import own_scores
 from monitor.store.drift.endings import tested_endings
 from monitor.store.drift.states import load_state, lock_state
 from monitor.store.drift.versions import find_version
@@ -60,7 +62,7 @@ def make_change(
         return []
     if plan.source == "undo":
         _mark_undone(connection, plan.service, {name: origins[name] for name in plan.baselines})
-    if plan.fingerprint and any(SIGNALS[name].from_scorer for name in plan.baselines):
+    if plan.fingerprint and plan.baselines.keys() & scored_signals():
         if state.fingerprint not in (None, plan.fingerprint):
             raise UserError(
                 f"Those scores are from scorer {plan.fingerprint}, and {plan.service} is scored by "
@@ -68,6 +70,8 @@ def make_change(
                 "again with the service's profile and version."
             )
         state.fingerprint = plan.fingerprint
+    if plan.baselines.keys() - SIGNALS:  # The drift worker may not have seen these signals yet.
+        adopt(state, state.own | settings.own.signals, now)
     for signal, baseline in plan.baselines.items():
         changes.install(state, signal, baseline, plan.source, plan.author, plan.reason, now)
     if plan.rows or (plan.source == "learned" and "faithfulness" in plan.baselines):
@@ -134,6 +138,9 @@ class BaselinePlanner:
         stored = load_state(connection, service)
         self._state, self._status = stored.state(), stored.status()
         self._present = changes.baselines_of(self._state)
+        self._own = self._state.own | settings.own.signals
+        for signal in request.signals:
+            check_signal(signal, self._own)
 
     def plan(self, action: Action, seen: Mapping[str, int]) -> BaselineChange:
         """`seen` has the versions that a form showed, if it is a form's `accept` or `undo`."""
@@ -161,10 +168,11 @@ class BaselinePlanner:
             plan = self._change("range", reason, usable, self._state.fingerprint, rows)
         else:
             source: BaselineSource
+            own = self._own.values()
             if request.report is not None:
-                source, (given, fingerprint) = "report", from_report(request.report)
+                source, (given, fingerprint) = "report", from_report(request.report, own)
             else:
-                source, (given, fingerprint) = "file", from_scores(request.scores or [])
+                source, (given, fingerprint) = "file", from_scores(request.scores or [], own)
             plan = self._change(source, "", self._with_enough_scores(given), fingerprint)
         if request.provisional:
             for baseline in plan.baselines.values():
@@ -206,7 +214,10 @@ class BaselinePlanner:
             row = find_version(self._connection, self._service, signal, origins[signal].replaces)
             if row is None:
                 raise UserError(f"The baseline of {signal} has no earlier version to go back to.")
-            if row.fingerprint not in (None, self._state.fingerprint):
+            if signal in self._own:
+                if row.fingerprint != self._own[signal].field:
+                    raise UserError(f"The earlier baseline of {signal} has another definition.")
+            elif row.fingerprint not in (None, self._state.fingerprint):
                 raise UserError(f"The earlier baseline of {signal} is another scorer's.")
             kind: type[AnyBaseline] = LatencyBaseline if signal == LATENCY else Baseline
             restored[signal] = load(kind, row.body)
@@ -232,6 +243,10 @@ class BaselinePlanner:
         scores = drift_feed.scores_between(connection, service, fingerprint, times, _MAX_ROWS)
         scores = [self._state.recurring.without_findings(score) for score in scores]
         scores += tested_endings(connection, service, _MAX_ROWS, times)
+        for signal in self._own.values():
+            if signal.name in (self._request.signals or self._own):
+                stored = own_scores.rows_between(connection, service, signal, times, _MAX_ROWS)
+                scores += map(own_scores.observation, stored)
         rows = one_per_session(
             scores + drift_feed.votes_between(connection, service, times, _MAX_ROWS)
         )
@@ -239,7 +254,7 @@ class BaselinePlanner:
         for _, buckets in drift_feed.latency_hours(connection, service, *times):
             latency.absorb(buckets)
         found: dict[str, AnyBaseline] = {
-            name: changes.baseline_from(name, rows) for name in mean_signals()
+            name: changes.baseline_from(name, rows) for name in (*mean_signals(), *self._own)
         }
         return found | {LATENCY: latency}, rows
 
@@ -249,7 +264,7 @@ class BaselinePlanner:
         named = named or self._request.signals
         usable = {
             name: found[name]
-            for name in named or SIGNALS
+            for name in named or (*SIGNALS, *self._own)
             if name in found and found[name].count >= MIN_BASELINE_SCORES
         }
         missing = [name for name in named if name not in usable]
@@ -277,7 +292,7 @@ class BaselinePlanner:
         rows: list[Observation] | None = None,
     ) -> BaselineChange:
         author, reason = self._request.author or None, self._request.reason or usual_reason
-        rows = rows if rows and any(SIGNALS[name].from_scorer for name in planned) else []
+        rows = rows if rows and planned.keys() & scored_signals() else []
         thinned = rows[:: len(rows) // _MAX_QUESTIONS + 1]
         versions = {n: one.origin.version for n, one in self._present.items() if n in planned}
         return BaselineChange(

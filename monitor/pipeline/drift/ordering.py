@@ -68,7 +68,7 @@ def _steps_back(detector: DriftDetector, row: Observation) -> bool:
     """
     labels, latest = detector.settings.drift_release_labels, detector.state.tested_until
     releases = sorted(segment for segment in row.segments if label_of(segment) in labels)
-    key, time = " ".join((row.source.name, *releases)), row.time or 0
+    key, time = " ".join((row.stream, *releases)), row.time or 0
     latest[key] = max(time, latest.pop(key, 0))  # The longest unseen stays first.
     if len(latest) > _REMEMBERED_RELEASES:
         del latest[next(iter(latest))]

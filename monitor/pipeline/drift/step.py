@@ -1,20 +1,23 @@
 """One step of one service's drift: read what is due, test it, and save both in one transaction."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from monitor.drift.baselines.definitions import adopt
 from monitor.drift.baselines.rebinding import retire
 from monitor.drift.detection.latency import LatencyState
 from monitor.drift.detector import HISTORY, DriftDetector
 from monitor.drift.incident import Ending
 from monitor.drift.observations import Observation
-from monitor.drift.settings import DriftSettings
 from monitor.durations import MINUTE
 from monitor.pipeline.drift.ordering import observe_in_order, testable_until
 from monitor.pipeline.drift.slowdowns import update_latency
 from monitor.pipeline.drift.updates import DriftUpdate, prepare_update, save_update
+from monitor.pipeline.settings import PipelineSettings
 from monitor.store.database import Connection, Database
 from monitor.store.drift import feed as drift_feed
+from monitor.store.drift import own_scores
 from monitor.store.drift.endings import due_endings, mark_endings_tested
 from monitor.store.drift.feed import DueVote
 from monitor.store.drift.states import SavedDrift, load_state
@@ -32,6 +35,7 @@ class _StepInput:
     latency: LatencyState | None  # As tested just now, if it was its turn.
     last_scored_by: dict[str, float]
     endings: list[Observation] = field(kw_only=True)
+    own: Sequence[own_scores.OwnRow] = field(kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,7 @@ class StepResult:
     has_more: bool
     has_diagnosed: bool
     endings: list[Observation] = field(default_factory=list)
+    own: list[Observation] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class DriftStep:
 
     service: str
     fingerprint: str | None  # Of this replica's scorer.
-    settings: DriftSettings
+    settings: PipelineSettings
     now: float
 
     async def run(self, database: Database, with_latency: bool) -> StepResult | None:
@@ -61,9 +66,10 @@ class DriftStep:
         result = await asyncio.to_thread(self._test, work, [])
         if result.has_diagnosed:
             # Only a diagnosis needs the earlier rows, so they are read only now.
-            earlier = await database.read(drift_feed.recently_tested, self.service, HISTORY)
+            earlier = await database.read(self._read_earlier, work)
             result = await asyncio.to_thread(self._test, work, earlier)
-        if not (result.scores or result.votes or result.endings) and result.update.changes_nothing:
+        has_rows = result.scores or result.votes or result.endings or result.own
+        if not has_rows and result.update.changes_nothing:
             return result
         return result if await database.write(self._save, result) else None
 
@@ -78,6 +84,8 @@ class DriftStep:
         scores = drift_feed.due_scores(connection, service, _BATCH)
         votes = drift_feed.due_votes(connection, service, _BATCH)
         endings = due_endings(connection, service, _BATCH)
+        waited_since = self.now - self.settings.join_timeout
+        own = own_scores.due_rows(connection, service, _BATCH, waited_since)
         arrived, scored = testable_until(connection, service, self.now)
         return _StepInput(
             stored,
@@ -86,11 +94,20 @@ class DriftStep:
             latency,
             drift_feed.last_scored_by(connection, service),
             endings=[row for row in endings if (row.time or 0) <= arrived],
+            own=[row for row in own if row.event_time <= arrived],
         )
+
+    def _read_earlier(self, connection: Connection, work: _StepInput) -> list[Observation]:
+        due = {row.signal for row in work.own}
+        signals = [signal for name, signal in self.settings.own.signals.items() if name in due]
+        own = own_scores.recently_tested(connection, self.service, signals, HISTORY)
+        return drift_feed.recently_tested(connection, self.service, HISTORY) + own
 
     def _test(self, work: _StepInput, earlier: list[Observation]) -> StepResult:
         """Run the detector, up to a change of state so that even a brief alarm is saved."""
-        detector = DriftDetector(self.settings, work.stored.state())
+        state = work.stored.state()
+        redefined = adopt(state, self.settings.own.signals, self.now)
+        detector = DriftDetector(self.settings, state)
         detector.recall(earlier)
         scores, votes, new_scorer = [], [], None
         has_more = _BATCH in (len(work.scores), len(work.votes))
@@ -122,16 +139,25 @@ class DriftStep:
             if changes_an_alarm(ending):
                 has_more = True
                 break
+        own = []
+        has_more |= len(work.own) == _BATCH
+        for row in work.own:
+            own.append(own_scores.observation(row))
+            is_watched = row.signal in state.own and state.own[row.signal].field == row.definition
+            if is_watched and changes_an_alarm(own[-1]):
+                has_more = True
+                break
         detector.state.is_rescoring = new_scorer is not None
         detector.state.latency = work.latency or detector.state.latency
         if new_scorer is None and (handover := detector.state.handover):
             new_scorer = handover.fingerprint
         recoveries = {signal: (Ending.RECOVERED, time) for signal, time in changed.items()}
+        recoveries |= dict.fromkeys(redefined, (Ending.BASELINE_CHANGED, self.now))
         update = replace(prepare_update(work.stored, detector), endings=recoveries)
-        if not (scores or votes or endings):
+        if not (scores or votes or endings or own):
             update.status.retired_at = work.stored.status().retired_at
         return StepResult(
-            update, scores, votes, new_scorer, has_more, detector.has_diagnosed, endings
+            update, scores, votes, new_scorer, has_more, detector.has_diagnosed, endings, own
         )
 
     def _is_gone(self, fingerprint: str | None, work: _StepInput) -> bool:
@@ -143,4 +169,5 @@ class DriftStep:
         if is_saved:
             drift_feed.mark_tested(connection, self.service, result.scores, result.votes)
             mark_endings_tested(connection, result.endings)
+            own_scores.mark_tested(connection, [row.position for row in result.own])
         return is_saved

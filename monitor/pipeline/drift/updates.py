@@ -12,7 +12,6 @@ from monitor.drift.incident import Ending, Endings, Incident
 from monitor.drift.settings import DriftSettings
 from monitor.drift.state import DriftState, dump
 from monitor.drift.status import AlarmStatus, ServiceStatus, service_status
-from monitor.signals.registry import SIGNALS
 from monitor.store.database import Connection
 from monitor.store.drift.states import SavedDrift, lock_state, save_state
 from monitor.store.drift.versions import save_versions
@@ -72,7 +71,7 @@ def save_changed_state(
 ) -> None:
     """Save a state that was changed while its lock was held. `ending` is why any alarm ended."""
     update = prepare_update(before, DriftDetector(settings, state))
-    endings = dict.fromkeys(SIGNALS, (ending, now))
+    endings = dict.fromkeys(state.signals, (ending, now))
     save_update(connection, replace(update, endings=endings), now)
 
 
@@ -120,9 +119,9 @@ def _version_row(service: str, signal: str, state: DriftState) -> dict[str, Any]
     baseline = baselines_of(state).get(signal)
     if baseline is None:
         return None
-    value = None
+    value, measured = None, state.signals[signal]
     if baseline.count and isinstance(baseline, Baseline):
-        value = SIGNALS[signal].shown(baseline.profile.overall.mean)
+        value = measured.shown(baseline.profile.overall.mean)
     elif baseline.count and isinstance(baseline, LatencyBaseline):
         value = p95(baseline.buckets)
     origin = baseline.origin
@@ -134,7 +133,7 @@ def _version_row(service: str, signal: str, state: DriftState) -> dict[str, Any]
         "source": origin.source,
         "author": origin.author,
         "reason": origin.reason,
-        "fingerprint": state.fingerprint if SIGNALS[signal].from_scorer else None,
+        "fingerprint": state.fingerprint if measured.from_scorer else state.definitions.get(signal),
         "value": value,
         "count": baseline.count,
         "body": dump(baseline),

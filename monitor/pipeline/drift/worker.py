@@ -18,6 +18,7 @@ from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.settings import PipelineSettings
 from monitor.store.database import StoreUnavailableError
 from monitor.store.drift import feed as drift_feed
+from monitor.store.drift import own_scores
 from monitor.store.drift.states import changed_statuses
 from monitor.store.events.traffic import known_services
 from monitor.telemetry import span
@@ -87,9 +88,11 @@ class DriftWorker:
 
     async def _test_services(self) -> bool:
         # In this order, so that a service that has just arrived is not taken for an overflow.
-        due = await self._database.read(drift_feed.due_counts)
+        waited_since = self._runtime.clock() - self._settings.join_timeout
+        due = await self._database.read(own_scores.services_with_overdue, waited_since)
+        due.update(await self._database.read(drift_feed.due_counts))
         services = await self._database.read(known_services)
-        if overflow := due.keys() - services:
+        if overflow := due.difference(services):
             await self._database.write(drift_feed.skip_services, overflow)
         has_more = False
         for service in services:

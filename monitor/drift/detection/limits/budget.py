@@ -57,8 +57,8 @@ class Throughput:
 
 def has_derived_margin(signal: str, settings: DriftSettings) -> bool:
     """Whether a fall past the margin is only a ticket, and a page takes a wider one."""
-    is_paging = signal in settings.drift_page_signals
-    return SIGNALS[signal].derives_margin and is_paging and not settings.has_set_margin(signal)
+    derives = signal in SIGNALS and SIGNALS[signal].derives_margin
+    return derives and signal in settings.drift_page_signals and not settings.has_set_margin(signal)
 
 
 def paging_margin(signal: str, normal: Summary, settings: DriftSettings) -> float:
@@ -81,7 +81,7 @@ def release_rarity(settings: DriftSettings, other_values: int) -> float:
 
 
 def _rarity(settings: DriftSettings, chances: float) -> float:
-    signals = max(1, len(settings.drift_page_signals))
+    signals = max(1, len(settings.paging_signals))
     return -NormalDist().inv_cdf(min(settings.drift_false_pages_per_year / signals / chances, 0.1))
 
 
@@ -103,7 +103,7 @@ def alarm_budget(
     if rate is None:
         scores = float(_SCORES_WITHOUT_TIME)
     else:
-        signals = max(1, len(settings.drift_page_signals))
+        signals = max(1, len(settings.paging_signals))
         scores = max(rate * _YEAR, _MIN_SCORES_A_YEAR) * signals
     shares = 2 * len(settings.drift_release_labels) if segment else 2
     if seasonal_dip is None:

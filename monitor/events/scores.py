@@ -1,0 +1,33 @@
+"""The field `scores`. Reading it never fails, since a bad score must not cost its exchange."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from monitor.events.fields import is_missing
+
+NO_SCORES: Mapping[str, Any] = MappingProxyType({})
+
+
+class EvaluatorError(Exception):
+    """Stands for the value of a score whose evaluator failed."""
+
+
+def read_scores(value: Any) -> Mapping[str, Any]:
+    """The values by name, as they were sent. What has no name comes under the empty one.
+
+    Evaluators also write a list of `{"name": …, "value": …}`, and a value as `{"score": …}`.
+    """
+    if type(value) is dict:
+        return {str(name): _unwrapped(one) for name, one in value.items()}
+    if type(value) is list:
+        return {_name_of(item): _unwrapped(item) for item in value}
+    return NO_SCORES if is_missing(value) or value == "" else {"": value}
+
+
+def _name_of(item: Any) -> str:
+    return str(item.get("name") or item.get("key") or "") if type(item) is dict else ""
+
+
+def _unwrapped(value: Any) -> Any:
+    return value.get("score", value.get("value", value)) if type(value) is dict else value
