@@ -29,6 +29,7 @@ class StoreMaintenance:
         self._runtime = runtime
         self._database = runtime.database
         self._settings = settings
+        self._swept: retention.Swept = {}
         self._outage = Outage("The store is working again.")
         self._knows_releases = False
         runtime.states["store"] = lambda: "up" if self._database.is_up else "down"
@@ -87,7 +88,9 @@ class StoreMaintenance:
         database, settings, clock = self._database, self._settings, self._runtime.clock
         with span("store.retention"):
             cutoff = await database.read(unsampled_text_cutoff, int(settings.feedback_window_size))
-            while await database.write(retention.expire_by_age, settings, cutoff or 0, clock()):
+            while await database.write(
+                retention.expire_by_age, settings, cutoff or 0, clock(), self._swept
+            ):
                 pass
             # Text that comes meanwhile would always go first, and nothing older ever would.
             started = clock()
@@ -99,5 +102,6 @@ class StoreMaintenance:
         self._runtime.metrics.store_size.set(size)
 
     async def expire_hourly(self) -> None:
+        self._swept = {}
         self._runtime.recorder.forget_old_releases()
         await self._database.write(retention.expire_hourly, self._settings, self._runtime.clock())

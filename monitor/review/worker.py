@@ -37,7 +37,8 @@ class ReviewWorker(Collector):
     async def expire(self) -> None:
         database, now = self._runtime.database, self._runtime.clock()
         for service in await database.read(summaries.summarised_services):
-            await database.write(summaries.expire, service, self._settings.score_retention, now)
+            retention = self._settings.for_service(service).score_retention
+            await database.write(summaries.expire, service, retention, now)
 
     def collect(self) -> list[GaugeMetricFamily]:
         rows = []

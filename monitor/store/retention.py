@@ -1,5 +1,6 @@
 """Measuring the data, and deleting old rows in batches. Labelled and unscored answers stay."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from monitor.store.schema.tables import (
     endings,
     evaluations,
     exchanges,
+    metadata,
     services,
     texts,
     traffic,
@@ -18,6 +20,7 @@ from monitor.store.schema.tables import (
 )
 
 ROWS_AT_A_TIME = 2000  # Few enough that ingest never waits long for the write lock.
+_ROWS_IN_A_STRETCH = 5000  # That are looked at, to find those of some services.
 
 _IS_LABELLED = sa.exists().where(
     exchanges.c.service == votes.c.service,
@@ -29,23 +32,66 @@ _COUNTED_UP_TO_BYTES = 32 * 2**20
 _SAMPLED_BYTES = 8 * 2**20
 
 
-def delete_old_texts(connection: sa.Connection, keep: Keep, before: float) -> int:
-    keys = _lock_keys(connection, _oldest(texts, keep, before, "service", "event_id"))
+@dataclass(frozen=True)
+class Scope:
+    """The rows that a retention rule is for. By default, all."""
+
+    only: tuple[str, ...] = ()  # Services.
+    excluded: tuple[str, ...] = ()
+    received_after: float | None = None
+
+    def conditions(self, table: sa.Table) -> list[sa.ColumnElement[bool]]:
+        # Adding "" keeps the planner on the index by age.
+        service = table.c.service + sa.literal_column("''")
+        conditions: list[sa.ColumnElement[bool]] = []
+        if self.only:
+            conditions.append(service.in_(self.only))
+        if self.excluded:
+            conditions.append(service.not_in(self.excluded))
+        if self.received_after is not None:
+            conditions.append(table.c.received_at > self.received_after)
+        return conditions
+
+
+ALL = Scope()
+
+
+def end_of_stretch(
+    connection: sa.Connection, table_name: str, keep: Keep | None, after: float | None
+) -> float | None:
+    """When the last of the next rows was received, of any service. None if only a few are left."""
+    table = metadata.tables[table_name]
+    query = sa.select(table.c.received_at).where(*Scope(received_after=after).conditions(table))
+    if keep is not None:
+        query = query.where(table.c.keep == int(keep))
+    query = query.order_by(table.c.received_at).offset(_ROWS_IN_A_STRETCH).limit(1)
+    end: float | None = connection.scalar(query)
+    return end
+
+
+def delete_old_texts(
+    connection: sa.Connection, keep: Keep, before: float, scope: Scope = ALL
+) -> int:
+    query = _oldest(texts, keep, before, "service", "event_id")
+    keys = _lock_keys(connection, query.where(*scope.conditions(texts)))
     delete_keys(connection, texts, keys)
     return len(keys)
 
 
-def delete_old_exchanges(connection: sa.Connection, keep: Keep, before: float) -> int:
-    keys = _lock_keys(connection, _oldest_settled(keep, before, "service", "event_id"))
+def delete_old_exchanges(
+    connection: sa.Connection, keep: Keep, before: float, scope: Scope = ALL
+) -> int:
+    query = _oldest_settled(keep, before, "service", "event_id")
+    keys = _lock_keys(connection, query.where(*scope.conditions(exchanges)))
     scores = (evaluations, review_queue) if keep == Keep.EVALUATED else ()
     for table in (*scores, texts, exchanges):
         delete_keys(connection, table, keys)
     return len(keys)
 
 
-def delete_old_votes(connection: sa.Connection, before: float) -> int:
+def delete_old_votes(connection: sa.Connection, before: float, scope: Scope = ALL) -> int:
     query = sa.select(votes.c.service, votes.c.event_id).order_by(votes.c.received_at)
-    query = query.where(votes.c.received_at <= before, ~_IS_LABELLED)
+    query = query.where(votes.c.received_at <= before, ~_IS_LABELLED, *scope.conditions(votes))
     keys = _lock_keys(connection, query.limit(ROWS_AT_A_TIME))
     delete_keys(connection, votes, keys)
     return len(keys)
@@ -57,16 +103,18 @@ def delete_old_endings(connection: sa.Connection, before: float) -> int:
     return connection.execute(endings.delete().where(is_old)).rowcount
 
 
-def delete_comments(connection: sa.Connection, before: float) -> None:
+def delete_comments(connection: sa.Connection, before: float, scope: Scope = ALL) -> None:
     is_old = (votes.c.received_at < before) & votes.c.comment.is_not(None)
-    connection.execute(votes.update().where(is_old, ~_IS_LABELLED).values(comment=None))
+    expired = votes.update().where(is_old, ~_IS_LABELLED, *scope.conditions(votes))
+    connection.execute(expired.values(comment=None))
 
 
-def delete_traffic(connection: sa.Connection, before: float) -> None:
+def delete_traffic(connection: sa.Connection, before: float, scope: Scope = ALL) -> None:
     """Delete old hourly counts, and the services that are then left with none."""
-    connection.execute(traffic.delete().where(traffic.c.hour < before))
+    connection.execute(traffic.delete().where(traffic.c.hour < before, *scope.conditions(traffic)))
     has_traffic = sa.exists().where(traffic.c.service == services.c.service)
-    connection.execute(services.delete().where(services.c.first_seen < before, ~has_traffic))
+    retired = services.delete().where(services.c.first_seen < before, ~has_traffic)
+    connection.execute(retired.where(*scope.conditions(services)))
 
 
 def oldest_exchange_times(connection: sa.Connection, keep: Keep, before: float) -> list[float]:
