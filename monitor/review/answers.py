@@ -1,13 +1,17 @@
 """One answer: what is known of it, labelling it, and having it scored."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.joining import Joined
 from monitor.events.redaction import Redactor
 from monitor.events.schema import Content
 from monitor.review import NotFoundError
+from monitor.review.consensus import Consensus, by_person, consensus, fill_blanks
 from monitor.scoring.results import Outcome
 from monitor.store.database import Connection, RowMapping
 from monitor.store.dialects import Key
@@ -27,8 +31,17 @@ class StoredAnswer:
     content: Content | None  # None if it has expired, was erased or was never kept.
     evaluation: RowMapping | None
     vote: RowMapping | None
-    label: ReviewLabel | None
+    reviews: list[ReviewLabel]  # Everyone's labels, oldest first.
     label_history: list[dict[str, Any]]
+
+    @property
+    def label(self) -> ReviewLabel | None:
+        """What the latest reviewer says."""
+        return by_person(self.reviews)[-1] if self.reviews else None
+
+    @property
+    def consensus(self) -> Consensus:
+        return consensus(self.reviews)
 
     @property
     def can_be_scored(self) -> bool:
@@ -46,7 +59,7 @@ def load_answer(connection: Connection, key: Key) -> StoredAnswer:
         load_texts(connection, [key]).get(key),
         load_evaluation(connection, key),
         load_vote(connection, key),
-        labels.load_labels(connection, [key]).get(key),
+        labels.load_labels(connection, [key]).get(key, []),
         labels.label_history(connection, key),
     )
 
@@ -70,13 +83,44 @@ def redact_label(label: ReviewLabel, key: Key, redactor: Redactor, keep_text: bo
     return replace(label, reference=reference, note=note)
 
 
-def label_answer(connection: Connection, key: Key, label: ReviewLabel) -> None:
-    """Replace the answer's label. An empty one withdraws it."""
+def label_view(label: ReviewLabel) -> dict[str, Any]:
+    """A label as JSON has it."""
+    when = format_time(label.labelled_at)
+    return asdict(label) | {"labelled_at": when, "audit_id": label.audit_id or None}
+
+
+def own_label(found: Iterable[ReviewLabel], author: str, audit_id: str = "") -> ReviewLabel | None:
+    return next((one for one in found if (one.author, one.audit_id) == (author, audit_id)), None)
+
+
+def lock_labels(connection: Connection, key: Key, label: ReviewLabel) -> list[ReviewLabel]:
+    """The answer's labels, once it is sure that this one can be kept with them."""
     has_text, exists = labels.lock_answer(connection, key)
     if not exists:
         raise UserError("There is no such answer, or it has expired.")
     if not has_text and (label.reference or label.note):
         raise UserError("This answer's text is not kept, so neither is a note or a right answer.")
-    if label.is_empty and not labels.load_labels(connection, [key]):
+    return labels.load_labels(connection, [key]).get(key, [])
+
+
+def as_latest(label: ReviewLabel, others: Iterable[ReviewLabel]) -> ReviewLabel:
+    """Dated after the others, even if their replica's clock is ahead of ours."""
+    later = (math.nextafter(other.labelled_at, math.inf) for other in others)
+    return replace(label, labelled_at=max([label.labelled_at, *later]))
+
+
+def label_answer(
+    connection: Connection, key: Key, label: ReviewLabel, seen: float | None = None
+) -> None:
+    """Replace its author's own label. An empty one withdraws it.
+
+    A form gives the time of the label that it showed as `seen`. Its blanks erase nothing of
+    another one, saved meanwhile or from another browser.
+    """
+    found = lock_labels(connection, key, label)
+    own = own_label(found, label.author)
+    if own is not None and seen not in (None, own.labelled_at):
+        label = fill_blanks(label, own)
+    if label.is_empty and own is None:
         raise UserError("Mark the answer, or write a note or the right answer.")
-    labels.save_label(connection, key, label)
+    labels.save_label(connection, key, as_latest(label, found))

@@ -10,6 +10,8 @@ import orjson
 from monitor.durations import format_time
 from monitor.events.joining import Joined
 from monitor.events.schema import Content
+from monitor.review.answers import label_view
+from monitor.review.consensus import by_person, consensus
 from monitor.store.database import Connection
 from monitor.store.dialects import Key
 from monitor.store.events.exchanges import load_exchanges
@@ -31,12 +33,17 @@ class GoldenExport:
         for category in ("reviewed",) if reviewed_only else get_args(GoldenCategory):
             for key in golden_keys(connection, category, service, since):
                 self._categories.setdefault(key, category)
-        keys = list(self._categories)
-        self.batches = [keys[at : at + _BATCH_SIZE] for at in range(0, len(keys), _BATCH_SIZE)]
+        self.batches = _in_batches(list(self._categories))
         self.written = Counter[str]()  # By category.
+        self.disagreed = 0
         self.duplicates = 0
         self.without_text = 0
         self._seen: set[bytes] = set()
+        # A duplicate's labels go into the row that is kept, however old they are.
+        self._reviewed: dict[bytes, list[Key]] = {}
+        for batch in _in_batches(golden_keys(connection, "reviewed", service, 0.0)):
+            for key, content in load_texts(connection, batch).items():
+                self._reviewed.setdefault(_digests(key[0], content)[1], []).append(key)
 
     def read(self, connection: Connection, batch: list[Key]) -> bytes:
         """The batch as JSON Lines, without duplicates and answers whose text is not kept."""
@@ -53,16 +60,17 @@ class GoldenExport:
                 row = _event_fields(exchanges[key].joined, content)
                 row["category"] = self._categories[key]
                 if key in labels:
-                    row |= _label_fields(labels[key])
+                    alike = {key, *self._reviewed.get(_digests(key[0], content)[1], ())}
+                    shared = load_labels(connection, alike - {key}) | {key: labels[key]}
+                    row |= _label_fields(shared)
+                    self.disagreed += bool(row["disagreement"])
                 self.written[row["category"]] += 1
                 lines.append(orjson.dumps(_present(row)) + b"\n")
         return b"".join(lines)
 
     def _is_duplicate(self, service: str, content: Content, is_reviewed: bool) -> bool:
         """Whether one like it came before. A label is about the contexts too, so they count."""
-        turns = [turn.text for turn in content.history]
-        exchange = _digest(service, *turns, content.query or "", content.answer or "")
-        whole = exchange + _digest(*sorted(context.text for context in content.contexts))
+        exchange, whole = _digests(service, content)
         is_seen = (whole if is_reviewed else exchange) in self._seen
         self._seen.update((exchange, whole))
         return is_seen
@@ -82,16 +90,38 @@ def _event_fields(exchange: Joined, content: Content) -> dict[str, Any]:
     }
 
 
-def _label_fields(label: ReviewLabel) -> dict[str, Any]:
-    """What a person said. A scorer's flag here would be calibrated against itself."""
+def _label_fields(labels: dict[Key, list[ReviewLabel]]) -> dict[str, Any]:
+    """What people said. A scorer's flag here would be calibrated against itself."""
+    reviews = [(label, event_id) for (_, event_id), own in sorted(labels.items()) for label in own]
+    reviews.sort(key=lambda review: review[0].labelled_at)
+    said = [label for label, _ in reviews]
+    agreed, people = consensus(said), by_person(said)
+    notes = dict.fromkeys(
+        f"{label.author}: {label.note}" if len(people) > 1 else label.note
+        for label in said
+        if label.note
+    )
     return {
         "category": "reviewed",
-        "hallucinated": None if label.faithful is None else not label.faithful,
-        "relevant": label.relevant,
-        "reference": label.reference,
-        "note": label.note,
-        "reviewer": label.author,
+        "hallucinated": None if agreed.faithful is None else not agreed.faithful,
+        "relevant": agreed.relevant,
+        "reference": agreed.reference,
+        "note": "\n".join(notes) or None,
+        "reviewer": ", ".join(label.author for label in people),
+        "disagreement": agreed.disagreement or None,
+        "reviews": [_present({"id": one} | label_view(label)) for label, one in reviews],
     }
+
+
+def _in_batches(keys: list[Key]) -> list[list[Key]]:
+    return [keys[at : at + _BATCH_SIZE] for at in range(0, len(keys), _BATCH_SIZE)]
+
+
+def _digests(service: str, content: Content) -> tuple[bytes, bytes]:
+    """Of the exchange without its contexts, and with them."""
+    turns = [turn.text for turn in content.history]
+    exchange = _digest(service, *turns, content.query or "", content.answer or "")
+    return exchange, exchange + _digest(*sorted(context.text for context in content.contexts))
 
 
 def _digest(*texts: str) -> bytes:

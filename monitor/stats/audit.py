@@ -36,6 +36,7 @@ class Draw:
     prediction: float  # The scorer's probability that the answer is hallucinated.
     flagged: bool
     hallucinated: bool | None  # The person's label. None if they skipped it.
+    answer: str | None = None  # Its id, by which one that is drawn again is known.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +47,12 @@ class AuditEstimate:
     labels_only_rate: float
     labels_only_low: float
     labels_only_high: float
-    labelled: int
-    skipped: int
+    labelled: int  # This and the next four count answers, however often each was drawn.
+    skipped: int  # Without a verdict.
     caught: int  # Hallucinated, and flagged.
     missed: int
     false_flags: int
+    draws: int | None = None  # None if an earlier version saved it, counting draws as answers.
 
     @property
     def agreement(self) -> float:
@@ -85,7 +87,9 @@ def estimate_rate(pool: Pool, draws: Sequence[Draw]) -> AuditEstimate | None:
     answer to be faithful, and the upper end takes it to be hallucinated.
     """
     known = [draw for draw in draws if draw.hallucinated is not None]
-    if len(known) < MIN_LABELS:
+    answers = {draw.answer or place: draw for place, draw in enumerate(draws)}.values()
+    labelled = [draw for draw in answers if draw.hallucinated is not None]
+    if len(labelled) < MIN_LABELS:
         return None
     predictions = [draw.prediction for draw in draws]
     at_best = [bool(draw.hallucinated) for draw in draws]
@@ -102,11 +106,12 @@ def estimate_rate(pool: Pool, draws: Sequence[Draw]) -> AuditEstimate | None:
         labels_only_rate=fmean(labels),
         labels_only_low=wilson(fmean(at_best), plain_count).low,
         labels_only_high=wilson(fmean(at_worst), plain_count).high,
-        labelled=len(known),
-        skipped=len(draws) - len(known),
-        caught=sum(draw.flagged for draw in known if draw.hallucinated),
-        missed=sum(not draw.flagged for draw in known if draw.hallucinated),
-        false_flags=sum(draw.flagged for draw in known if not draw.hallucinated),
+        labelled=len(labelled),
+        skipped=len(answers) - len(labelled),
+        caught=sum(draw.flagged for draw in labelled if draw.hallucinated),
+        missed=sum(not draw.flagged for draw in labelled if draw.hallucinated),
+        false_flags=sum(draw.flagged for draw in labelled if not draw.hallucinated),
+        draws=len(draws),
     )
 
 

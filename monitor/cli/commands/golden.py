@@ -42,6 +42,11 @@ def export(
         f"{written['flagged']:,} flagged answers. Left out {golden.duplicates:,} duplicates and "
         f"{golden.without_text:,} whose text is not kept."
     )
+    if golden.disagreed:
+        note(
+            f"Reviewers disagree on {golden.disagreed:,}. The majority's verdict is written, and "
+            "none for a tie."
+        )
 
 
 def generate(

@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from monitor.signals.registry import Signal, Source, scored_signals
 from monitor.store.dialects import Key
 from monitor.store.events.texts import load_questions_and_answers
-from monitor.store.review.queue import of_answer
+from monitor.store.review.labels import load_labels
+from monitor.store.review.queue import labels_differ, of_answer
 from monitor.store.schema.review_tables import labels
 from monitor.store.schema.tables import ScoringPurpose, evaluations, votes
 
@@ -45,14 +46,20 @@ def list_answers(connection: sa.Connection, evaluation_ids: Sequence[int]) -> li
         *evaluations.c["service", "outcome", "labels", "latency_ms", "trace_id", *SCORES],
         *evaluations.c["truncated", "empty"],
         of_answer(votes.c.rating, evaluations).label("rating"),
-        of_answer(labels.c.author, evaluations).label("reviewer"),
+        labels_differ(evaluations).label("disagreed"),
     )
     rows = connection.execute(query.where(evaluations.c.id.in_(evaluation_ids))).all()
     texts = load_questions_and_answers(connection, [(row.service, row.id) for row in rows])
+    reviews = load_labels(connection, [(row.service, row.id) for row in rows])
     found = {}
     for row in rows:
         question, answer = texts.get((row.service, row.id), (None, None))
         found[row.evaluation_id] = row._asdict() | {"query": question, "answer": answer}
+        authors = [label.author for label in reviews.get((row.service, row.id), ())]
+        found[row.evaluation_id] |= {
+            "reviewer": authors[-1] if authors else None,
+            "reviewers": list(dict.fromkeys(authors)),
+        }
     return [found[one] for one in evaluation_ids if one in found]
 
 
@@ -106,4 +113,4 @@ def golden_keys(
     if service:
         query = query.filter_by(service=service)
     rows = connection.execute(query.order_by(time.desc(), time.table.c.event_id))
-    return [(row.service, row.event_id) for row in rows]
+    return list(dict.fromkeys((row.service, row.event_id) for row in rows))

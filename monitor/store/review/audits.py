@@ -48,8 +48,14 @@ def find_audit(connection: sa.Connection, audit_id: str) -> Audit | None:
     return next(iter(_load(connection, audits.select().filter_by(id=audit_id))), None)
 
 
-def latest_audits(connection: sa.Connection, limit: int = 100) -> list[Audit]:
-    return _load(connection, audits.select().order_by(audits.c.until.desc()).limit(limit))
+def latest_audits(
+    connection: sa.Connection, limit: int | None, after: Audit | None = None
+) -> list[Audit]:
+    """Newest first, going on from `after` if it is given."""
+    query = audits.select().order_by(audits.c.until.desc(), audits.c.id.desc()).limit(limit)
+    if after is not None:
+        query = query.where(sa.tuple_(audits.c.until, audits.c.id) < (after.until, after.id))
+    return _load(connection, query)
 
 
 def latest_estimates(

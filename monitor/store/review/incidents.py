@@ -33,3 +33,16 @@ def latest_incidents(
     if since is not None:
         query = query.where(incidents.c.resolved_at.is_(None) | (incidents.c.resolved_at >= since))
     return [load(Incident, body) for body in connection.scalars(query)]
+
+
+def incidents_after(
+    connection: sa.Connection, service: str | None, after: Incident | None, limit: int
+) -> list[Incident]:
+    """A page of incidents, newest first."""
+    place = incidents.c["opened_at", "id"]
+    query = sa.select(incidents.c.body).order_by(*(one.desc() for one in place)).limit(limit)
+    if service is not None:
+        query = query.where(incidents.c.service == service)
+    if after is not None:
+        query = query.where(sa.tuple_(*place) < (after.opened_at, after.id))
+    return [load(Incident, body) for body in connection.scalars(query)]

@@ -39,6 +39,7 @@ class QueueFilter:
     # `disputed` is an answer that scored well and was voted down.
     feedback: Literal["up", "down", "none", "disputed"] | None = None
     reviewed: bool | None = None
+    disagreed: bool = False  # Only answers whose labels differ. It goes with `reviewed`.
     words: tuple[str, ...] = ()  # Each must be in the question, the answer or the id.
     order: QueueOrder = "faithfulness"
 
@@ -119,8 +120,10 @@ def next_rows(
         vote = "down" if wanted.feedback == "disputed" else wanted.feedback
         query = query.where(sa.func.coalesce(of_answer(votes.c.rating, queue), "none") == vote)
     if wanted.reviewed is not None:
-        reviewer = of_answer(labels.c.author, queue)
-        query = query.where(reviewer.is_not(None) if wanted.reviewed else reviewer.is_(None))
+        count = _over_labels(sa.func.count(), queue)
+        query = query.where(count > 0 if wanted.reviewed else count == 0)
+    if wanted.disagreed:
+        query = query.where(labels_differ(queue))
     others = [column for column in queue.c if column is not queue.c.evaluation_id]
     return connection.execute(query.add_columns(*others)).all(), end
 
@@ -130,6 +133,17 @@ def of_answer(column: sa.Column[Any], outer: sa.Table) -> sa.ScalarSelect[Any]:
     own = column.table.c
     query = sa.select(column).where(own.service == outer.c.service)
     return query.where(own.event_id == outer.c.event_id).scalar_subquery()
+
+
+def labels_differ(outer: sa.Table) -> sa.ScalarSelect[Any]:
+    """Whether each answer in `outer` has both a yes and a no to one question."""
+    verdicts = labels.c["faithful", "relevant"]
+    return _over_labels(sa.or_(*(sa.func.count(one.distinct()) > 1 for one in verdicts)), outer)
+
+
+def _over_labels(total: sa.ColumnElement[Any], outer: sa.Table) -> sa.ScalarSelect[Any]:
+    query = sa.select(total).select_from(labels).where(labels.c.service == outer.c.service)
+    return query.where(labels.c.event_id == outer.c.event_id).scalar_subquery()
 
 
 def _times(wanted: QueueFilter) -> list[sa.ColumnElement[bool]]:

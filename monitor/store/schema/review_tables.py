@@ -38,17 +38,18 @@ review_queue = sa.Table(
     partial_index("review_queue_unscored", "outcome", "event_time", where="outcome <> 'scored'"),
 )
 
-# What a person last said of an answer.
+# What each person last said of an answer: on its page, and in each audit that drew it.
 labels = sa.Table(
     "labels",
     metadata,
     sa.Column("service", sa.Text, primary_key=True),
     sa.Column("event_id", sa.Text, primary_key=True),
+    sa.Column("author", sa.Text, primary_key=True),
+    sa.Column("audit_id", sa.Text, primary_key=True),  # Empty outside an audit.
     sa.Column("faithful", sa.Boolean),
     sa.Column("relevant", sa.Boolean),
     sa.Column("reference", sa.Text),
     sa.Column("note", sa.Text),
-    sa.Column("author", sa.Text, nullable=False),
     sa.Column("labelled_at", sa.Double, nullable=False),
 )
 

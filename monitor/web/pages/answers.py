@@ -11,12 +11,20 @@ from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.joining import Joined
 from monitor.events.schema import Content
-from monitor.review.answers import StoredAnswer, label_answer, load_answer, request_score
+from monitor.review.answers import (
+    StoredAnswer,
+    label_answer,
+    label_view,
+    load_answer,
+    own_label,
+    request_score,
+)
 from monitor.store.dialects import Key
 from monitor.store.review.answers import SCORES
 from monitor.web.highlights import answer_pieces, context_pieces
-from monitor.web.pages.inputs import parameter, read_body, read_label
+from monitor.web.pages.inputs import parameter, read_body, read_label, read_seen
 from monitor.web.pages.site import PageGroup, dated, redirect
+from monitor.web.parameters import allow_only
 from monitor.web.rendering import answer_path
 
 
@@ -42,6 +50,7 @@ class AnswerPages(PageGroup):
             request,
             "answer.html",
             answer=answer,
+            own=own_label(answer.reviews, self.site.remembered_name(request)),
             claims=claims,
             scores=SCORES,
             pieces=answer_pieces(content.answer or "", claims),
@@ -51,6 +60,7 @@ class AnswerPages(PageGroup):
         )
 
     async def api(self, request: web.Request) -> web.Response:
+        allow_only(request)
         answer = await self.site.read(load_answer, _key(request))
         url = trace_url(self.site.settings.trace_url, answer.exchange)
         return await self.site.json(_view(answer) | {"trace_url": url})
@@ -60,6 +70,7 @@ class AnswerPages(PageGroup):
         return redirect(request, answer_path(*_key(request)) + "#saved", author)
 
     async def label_api(self, request: web.Request) -> web.Response:
+        allow_only(request)
         await self._label(request)
         return await self.api(request)
 
@@ -71,10 +82,10 @@ class AnswerPages(PageGroup):
         return await self.site.json({"queued": await self._score(_key(request))}, status=202)
 
     async def _label(self, request: web.Request) -> str:
-        key = _key(request)
-        label = read_label(self.site, request, await read_body(request), key)
+        key, body = _key(request), await read_body(request)
+        label = read_label(self.site, request, body, key)
         await self.site.read(load_answer, key)  # For its 404.
-        await self.site.write(label_answer, key, label)
+        await self.site.write(label_answer, key, label, read_seen(body))
         return label.author
 
     async def _score(self, key: Key) -> bool:
@@ -122,6 +133,8 @@ def _view(answer: StoredAnswer) -> dict[str, Any]:
             for claim in evaluation.get("claims") or []
         ],
         "feedback": vote and {"rating": vote["rating"], "comment": vote["comment"]},
-        "label": answer.label and dated(asdict(answer.label), "labelled_at"),
+        "label": answer.label and label_view(answer.label),
+        "reviews": [label_view(label) for label in answer.reviews],
+        "consensus": asdict(answer.consensus),
         "label_history": [dated(change, "labelled_at") for change in answer.label_history],
     }

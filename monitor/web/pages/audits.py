@@ -9,12 +9,16 @@ from monitor.errors import UserError
 from monitor.events.moments import read_moment
 from monitor.events.schema import Content
 from monitor.review import audits
+from monitor.review.answers import own_label
 from monitor.stats.audit import MIN_LABELS
 from monitor.stats.intervals import wilson
 from monitor.store.events.traffic import known_services
-from monitor.store.review.audits import Audit, latest_audits, load_draws, save_audit
-from monitor.web.pages.inputs import parameter, read_body, read_label
+from monitor.store.review.audits import Audit, latest_audits, save_audit
+from monitor.web.pages.inputs import parameter, read_body, read_label, read_seen
 from monitor.web.pages.site import PageGroup, dated, redirect
+from monitor.web.parameters import allow_only
+
+_PAGE_SIZE = 100
 
 
 class AuditPages(PageGroup):
@@ -35,10 +39,13 @@ class AuditPages(PageGroup):
         ]
 
     async def list_page(self, request: web.Request) -> web.Response:
+        allow_only(request, ("service", "after"))
+        found, last = await self._list(request)
         return await self.site.page(
             request,
             "audits.html",
-            audits=await self.site.read(latest_audits),
+            audits=found,
+            last=last,
             services=await self.site.read(known_services),
             chosen=parameter(request, "service"),
         )
@@ -50,13 +57,15 @@ class AuditPages(PageGroup):
             request,
             "audit.html",
             audit=audit,
-            draws=await self.site.read(load_draws, audit.id),
+            progress=await self.site.read(audits.load_progress, audit),
             min_labels=MIN_LABELS,
             agreement=estimate and wilson(estimate.agreement, estimate.labelled),
         )
 
     async def draw_page(self, request: web.Request) -> web.Response:
-        return await self.site.page(request, "draw.html", draw=await self._draw(request))
+        draw = await self._draw(request)
+        own = own_label(draw.labels, self.site.remembered_name(request), draw.audit.id)
+        return await self.site.page(request, "draw.html", draw=draw, own=own)
 
     async def start_form(self, request: web.Request) -> web.Response:
         audit = await self._start(request)
@@ -69,11 +78,15 @@ class AuditPages(PageGroup):
     async def decide_form(self, request: web.Request) -> web.Response:
         return await self._go_on(request, _id(request), await self._decide(request))
 
-    async def list_api(self, _: web.Request) -> web.Response:
-        found = await self.site.read(latest_audits)
-        return await self.site.json({"audits": [audit_view(audit) for audit in found]})
+    async def list_api(self, request: web.Request) -> web.Response:
+        allow_only(request, ("after",))
+        found, last = await self._list(request)
+        return await self.site.json(
+            {"audits": [audit_view(audit) for audit in found], "next": last}
+        )
 
     async def api(self, request: web.Request) -> web.Response:
+        allow_only(request)
         audit = await self.site.read(audits.load_audit, _id(request))
         return await self.site.json(audit_view(audit))
 
@@ -89,8 +102,16 @@ class AuditPages(PageGroup):
         return await self.site.json({"position": draw.position, "id": draw.event_id} | content)
 
     async def decide_api(self, request: web.Request) -> web.Response:
+        allow_only(request)
         await self._decide(request)
         return await self.api(request)
+
+    async def _list(self, request: web.Request) -> tuple[list[Audit], str | None]:
+        """A page of them and, if there are more, the id to go on from."""
+        last = parameter(request, "after")
+        after = await self.site.read(audits.load_audit, last) if last else None
+        found = await self.site.read(latest_audits, _PAGE_SIZE + 1, after)
+        return found[:_PAGE_SIZE], found[_PAGE_SIZE - 1].id if len(found) > _PAGE_SIZE else None
 
     async def _draw(self, request: web.Request) -> audits.BlindDraw:
         position = int(request.match_info["position"])
@@ -98,6 +119,9 @@ class AuditPages(PageGroup):
 
     async def _start(self, request: web.Request) -> Audit:
         body, now = await read_body(request), self.site.now()
+        allow_only(request)
+        if unknown := body.keys() - {"service", "since", "author"}:
+            raise UserError(f"An audit has no `{min(unknown)}`, only service, since and author.")
         service, author = body.get("service"), self.site.author(request, body)
         if not isinstance(service, str):
             raise UserError("Name the `service` to audit.")
@@ -112,7 +136,7 @@ class AuditPages(PageGroup):
         if "faithful" not in body:
             raise UserError("Give `faithful`: true, false, or null to skip the answer.")
         label = read_label(self.site, request, body, (draw.audit.service, draw.event_id))
-        await self.site.write(audits.decide_draw, draw, label)
+        await self.site.write(audits.decide_draw, draw, label, read_seen(body))
         return label.author
 
     async def _go_on(self, request: web.Request, audit_id: str, author: str) -> web.Response:

@@ -16,10 +16,12 @@ from monitor.review.incidents.questions import repeated_question
 from monitor.review.incidents.sentences import load_sentences
 from monitor.review.queue import filter_for
 from monitor.signals.registry import SIGNALS, check_signal
-from monitor.store.review.incidents import latest_incidents
+from monitor.store.review.incidents import incidents_after
 from monitor.web.pages.inputs import parameter, read_body
 from monitor.web.pages.site import PageGroup, dated, redirect
+from monitor.web.parameters import allow_only
 
+_PAGE_SIZE = 100
 _WORST_ON_THE_PAGE = 10
 _WORST_IN_THE_API = 20
 _ANSWER_FIELDS = (
@@ -41,8 +43,11 @@ class IncidentPages(PageGroup):
         ]
 
     async def list_page(self, request: web.Request) -> web.Response:
-        found = await self.site.read(latest_incidents, parameter(request, "service"))
-        return await self.site.page(request, "incidents.html", incidents=found)
+        found, last = await self._list(request)
+        service = parameter(request, "service")
+        return await self.site.page(
+            request, "incidents.html", incidents=found, service=service, last=last
+        )
 
     async def page(self, request: web.Request) -> web.Response:
         site, incident = self.site, await self._load(request)
@@ -83,11 +88,12 @@ class IncidentPages(PageGroup):
         return redirect(request, f"incidents/{incident.id}#changes", author)
 
     async def list_api(self, request: web.Request) -> web.Response:
-        found = await self.site.read(latest_incidents, parameter(request, "service"))
+        found, last = await self._list(request)
         views = [incident_view(incident, self.site.settings) for incident in found]
-        return await self.site.json({"incidents": views})
+        return await self.site.json({"incidents": views, "next": last})
 
     async def api(self, request: web.Request) -> web.Response:
+        allow_only(request)
         site, incident = self.site, await self._load(request)
         worst = await site.read(details.worst_answers, incident, _WORST_IN_THE_API)
         fields = (*_ANSWER_FIELDS, SIGNALS[incident.chief_signal].sort_field, "count")
@@ -95,10 +101,19 @@ class IncidentPages(PageGroup):
         view["typical_questions"] = await site.read(details.typical_questions, incident)
         view["recurring_sentences"] = await site.read(load_sentences, incident)
         view["repeated_question"] = await site.read(repeated_question, incident)
+        view["worst_counted_among"] = worst.counted_among
         view["worst_answers"] = [
             dated({name: answer[name] for name in fields}, "timestamp") for answer in worst.answers
         ]
         return await site.json(view)
+
+    async def _list(self, request: web.Request) -> tuple[list[Incident], str | None]:
+        """A page of them and, if there are more, the id to go on from."""
+        allow_only(request, ("service", "after"))
+        service, last = parameter(request, "service"), parameter(request, "after")
+        after = await self.site.read(details.load_incident, last) if last else None
+        found = await self.site.read(incidents_after, service, after, _PAGE_SIZE + 1)
+        return found[:_PAGE_SIZE], found[_PAGE_SIZE - 1].id if len(found) > _PAGE_SIZE else None
 
     async def _load(self, request: web.Request) -> Incident:
         return await self.site.read(details.load_incident, parameter(request, "id") or "")

@@ -51,8 +51,16 @@ async def read_body(request: web.Request) -> dict[str, Any]:
     return body
 
 
+def read_seen(body: Mapping[str, Any]) -> float | None:
+    """The time of the label that a form was filled in from: 0 for none, None if it is no form."""
+    try:
+        return float(body["seen"]) if "seen" in body else None
+    except (TypeError, ValueError):
+        raise UserError("`seen` must be a number.") from None
+
+
 def read_label(site: Site, request: web.Request, body: Mapping[str, Any], key: Key) -> ReviewLabel:
-    if unknown := body.keys() - {"faithful", "relevant", "reference", "note", "author"}:
+    if unknown := body.keys() - {"faithful", "relevant", "reference", "note", "author", "seen"}:
         raise UserError(
             f"A label has no `{min(unknown)}`, only faithful, relevant, reference, note and author."
         )

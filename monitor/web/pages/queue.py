@@ -34,6 +34,7 @@ _FILTERS = ("q", "service", "since", "until", "label", "outcome", "feedback", "s
 _COLUMNS = (
     *("service", "id", "timestamp", "query", "answer", "outcome", "faithfulness"),
     *("answer_relevancy", "hallucination_probability", "labels", "rating", "reviewer"),
+    *("reviewers", "disagreed"),
 )
 _WORD = re.compile(r'"([^"]+)"|(\S+)')
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
@@ -124,7 +125,7 @@ def _read_filter(request: web.Request, now: float) -> QueueFilter:
     segment = parameter(request, "label")
     if segment is not None and "=" not in segment:
         raise UserError("Write `label` as a name and a value, such as prompt=v8.")
-    status = choice(request, "status", ("open", "reviewed"))
+    status = choice(request, "status", ("open", "reviewed", "disagreed"))
     since, until = moment(request, "since", now), moment(request, "until", now)
     if since is not None and until is not None and since > until:
         raise UserError("`since` must be before `until`.")
@@ -135,7 +136,8 @@ def _read_filter(request: web.Request, now: float) -> QueueFilter:
         segment=segment,
         outcome=choice(request, "outcome", _OUTCOMES),
         feedback=choice(request, "feedback", _FEEDBACK),
-        reviewed=status and status == "reviewed",
+        reviewed=status and status != "open",
+        disagreed=status == "disagreed",
         words=tuple(a or b for a, b in _WORD.findall(parameter(request, "q") or "")),
         order=choice(request, "order", get_args(QueueOrder)) or QueueFilter.order,
     )
@@ -160,6 +162,7 @@ def _view(answer: dict[str, Any]) -> dict[str, Any]:
 
 def _cells(answer: dict[str, Any]) -> Iterable[Any]:
     row = _view(answer) | {"labels": " ".join(segments_of(answer["labels"]))}
+    row["reviewers"] = ", ".join(answer["reviewers"])
     return map(_without_formula, row.values())
 
 

@@ -46,7 +46,7 @@ class Site:
         common = {
             "now": self.now(),
             "settings": self.settings,
-            "author": proxy_name or clean(unquote(request.cookies.get(_NAME_COOKIE, ""))),
+            "author": self.remembered_name(request),
             "is_author_fixed": bool(proxy_name),
             "is_signed_in": token is not None and sessions.has_session(request, token),
         }
@@ -61,7 +61,18 @@ class Site:
         name = self._proxy_name(request) or given.get("author")
         if not isinstance(name, str) or not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
             raise UserError(f"Give your name as `author`, in up to {MAX_NAME_LENGTH} characters.")
+        if self.holds_a_token(name):
+            raise UserError("That is a token, not a name. Give your name as `author`.")
         return name.strip()
+
+    def remembered_name(self, request: web.Request) -> str:
+        name = self._proxy_name(request) or clean(unquote(request.cookies.get(_NAME_COOKIE, "")))
+        return "" if self.holds_a_token(name) else name
+
+    def holds_a_token(self, name: str) -> bool:
+        """Names are shown and exported, and one field away from where the token is typed."""
+        tokens = filter(None, (self.settings.api_token, self.settings.ingest_token))
+        return any(sessions.is_token(part, one) for one in tokens for part in (name, *name.split()))
 
     def address(self, request: web.Request) -> str:
         """Where a program reaches this server."""

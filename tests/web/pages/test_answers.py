@@ -99,7 +99,8 @@ async def test_a_label_can_be_changed_and_outlives_retention_but_not_erasure(sit
     assert "expired or was erased" in page.text
     assert page.values("data-verdict") == ["supported"]
     assert "not kept" in (await site.label("r-1", status=400, note="It said..."))["error"]
-    assert (await site.label("r-1"))["label"] is None
+    assert (await site.label("r-1"))["label"]["author"] == "Grace"
+    assert (await site.label("r-1", author="Grace"))["label"] is None
 
 
 @pytest.mark.parametrize(
