@@ -10,6 +10,7 @@ from monitor.pipeline.loops import repeat
 from monitor.pipeline.metrics.catalog import AUDIT_GAUGES
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.settings import PipelineSettings
+from monitor.review.audits import estimate_again, outdated_audits
 from monitor.store.events import summaries
 from monitor.store.review.audits import Audit, latest_estimates
 
@@ -23,6 +24,7 @@ class ReviewWorker(Collector):
         self._runtime = runtime
         self._settings = settings
         self._audits: dict[str, Audit] = {}
+        self._has_recounted = False
         runtime.registry.register(self)
 
     async def run(self) -> None:
@@ -32,7 +34,12 @@ class ReviewWorker(Collector):
         )
 
     async def refresh(self) -> None:
-        self._audits = await self._runtime.database.read(latest_estimates)
+        database = self._runtime.database
+        if not self._has_recounted:
+            for audit in await database.read(outdated_audits):
+                await database.write(estimate_again, audit)
+            self._has_recounted = True
+        self._audits = await database.read(latest_estimates)
 
     async def expire(self) -> None:
         database, now = self._runtime.database, self._runtime.clock()
