@@ -19,6 +19,7 @@ from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scoring.scorer_process import ScorerFactory
 from monitor.pipeline.scoring.worker import ScoringWorker
 from monitor.review.worker import ReviewWorker
+from monitor.scoring.by_service import ServiceScorers
 from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
 from monitor.web import pages
@@ -49,7 +50,8 @@ class Service:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.settings = settings
-        scorer_factory = scorer_factory or partial(load_scorer, settings, settings.scoring_timeout)
+        load = partial(load_scorer, time_limit=settings.scoring_timeout)
+        scorer_factory = scorer_factory or partial(ServiceScorers.loaded, settings, load)
         self.runtime = Runtime.create(settings, scorer_factory, clock)
         self.url = self.grpc_url = ""  # Known once it listens.
         self._maintenance = StoreMaintenance(self.runtime, settings)
@@ -74,9 +76,11 @@ class Service:
         runtime, settings = self.runtime, self.settings
         workers: list[Worker] = [self._maintenance, self.drift, ReviewWorker(runtime, settings)]
         if runtime.scorer is not None:
-            asks_judge = settings.profile == "judge" or settings.judge_second_opinion
+            asks_judge = any(own.asks_judge for own in settings.variants())
             smallest_batch = max(4, settings.judge_concurrency if asks_judge else 0)
-            workers.append(ScoringWorker(runtime, runtime.scorer, settings, smallest_batch))
+            workers.append(
+                ScoringWorker(runtime, runtime.scorer, settings, smallest_batch, asks_judge)
+            )
         return [*workers, *self._wiring.workers]
 
     async def __aenter__(self) -> Self:

@@ -69,7 +69,8 @@ class PipelineSettings(StoreSettings, SpanSettings, DriftSettings, use_attribute
     role: Literal["all", "ingest", "score"] = "all"
     """What this replica does: take events, score them and test for drift, or both."""
     scoring_timeout: Duration = Field(default=5 * MINUTE, gt=0)
-    """A scorer that takes longer on a batch is restarted."""
+    """The most time that an answer gets. A scorer that takes longer is restarted, and sooner when
+    a batch takes 20 times as long as usual."""
     scoring_lease: Duration = Field(default=30, gt=0)
     """How soon another scorer takes over the answers of a replica that died."""
     max_label_values: int = Field(default=50, ge=1)

@@ -1,5 +1,7 @@
 """Builds the scorer that the settings ask for. Importing this module loads nothing heavy."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from monitor.scoring.models.threads import cpu_limit
@@ -12,19 +14,22 @@ if TYPE_CHECKING:
 _MOST_WORKERS = 8  # Each takes memory, and a pod with no CPU limit sees all of its node's cores.
 
 
-def load_scorer(settings: ScoringSettings, time_limit: float | None = None) -> Scorer:
+def load_scorer(
+    settings: ScoringSettings, time_limit: float | None = None, beside: Sequence[Scorer] = ()
+) -> Scorer:
     """Blocks while models download and load. Raises `UserError` if one cannot.
 
-    A scorer that waits for an LLM ends each batch within `time_limit` seconds.
+    A scorer that waits for an LLM ends each batch within `time_limit` seconds. It shares its
+    models and the judge's budget with the scorers `beside` it, which are other services'.
     """
-    if settings.profile == "judge" or settings.judge_second_opinion:
+    if settings.asks_judge:
         from monitor.scoring.judge.scorer import load_judge
 
-        return load_judge(settings, load_local_scorer, time_limit)
-    return load_local_scorer(settings)
+        return load_judge(settings, partial(load_local_scorer, beside=beside), time_limit, beside)
+    return load_local_scorer(settings, beside)
 
 
-def load_local_scorer(settings: ScoringSettings) -> "LocalScorer":
+def load_local_scorer(settings: ScoringSettings, beside: Sequence[Scorer] = ()) -> "LocalScorer":
     """The scorer of the profile. For `judge`, that is the `balanced` one."""
     from monitor.scoring.calibration.files import load_calibration
     from monitor.scoring.local import LocalScorer
@@ -33,6 +38,10 @@ def load_local_scorer(settings: ScoringSettings) -> "LocalScorer":
 
     calibration = load_calibration(settings.calibration)
     workers = settings.scoring_threads or min(cpu_limit(), _MOST_WORKERS)
-    if settings.profile == "fast" and workers > 1:
-        return ParallelScorer(Toolkit(settings), calibration, workers)
-    return LocalScorer(Toolkit(settings), calibration)
+    shared = getattr(beside[0], "toolkit", None) if beside else None
+    toolkit = shared.with_settings(settings) if isinstance(shared, Toolkit) else Toolkit(settings)
+    # Each set of workers takes memory, so only the first `fast` scorer has one.
+    has_workers = any(isinstance(other, ParallelScorer) for other in beside)
+    if settings.profile == "fast" and workers > 1 and not has_workers:
+        return ParallelScorer(toolkit, calibration, workers)
+    return LocalScorer(toolkit, calibration)

@@ -70,3 +70,7 @@ class ScoringSettings(JudgeSettings, ByServiceSettings):
     context_similarity: bool = Field(
         default=False, description="Also compute `context_similarity` for each answer."
     )
+
+    @property
+    def asks_judge(self) -> bool:
+        return self.profile == "judge" or self.judge_second_opinion

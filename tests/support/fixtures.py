@@ -34,11 +34,10 @@ class LocalScorer:
     def __init__(self, scorer):
         self.scorer = scorer
 
-    @property
-    def fingerprint(self):
+    def fingerprint_of(self, service):
         return self.scorer.fingerprint
 
-    async def score(self, contents):
+    async def score(self, contents, services, time_limit=None):
         return self.scorer.score(contents)
 
 

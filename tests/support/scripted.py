@@ -21,7 +21,7 @@ class ScriptedScorer:
 
     fingerprint = "scripted-1"
 
-    def __init__(self, settings=None, time_limit=None):
+    def __init__(self, settings=None, time_limit=None, beside=()):
         pass
 
     def score(self, answers):

@@ -53,11 +53,12 @@ class Rescoring:
     def __init__(
         self, runtime: Runtime, scorer: ScorerProcess, service: str, settings: DriftSettings
     ) -> None:
-        assert scorer.fingerprint is not None
+        fingerprint = scorer.fingerprint_of(service)
+        assert fingerprint is not None
         self.progress = RescoringProgress()
         self._runtime = runtime
         self._scorer = scorer
-        self._fingerprint = scorer.fingerprint
+        self._fingerprint = fingerprint
         self._service = service
         self._settings = settings
         self._worker = secrets.token_hex(6)
@@ -141,7 +142,8 @@ class Rescoring:
         answers = {key: (self._service, content) for key, content in contents.items()}
         trimmed = await trim_answers(self._runtime.database, self._settings, answers)
         try:
-            scores = await self._scorer.score([one.content for one in trimmed.values()])
+            kept = [one.content for one in trimmed.values()]
+            scores = await self._scorer.score(kept, [self._service] * len(kept))
         except ScorerFailedError as error:
             log.warning("Scoring kept answers failed.", service=self._service, cause=str(error))
             return False

@@ -117,7 +117,7 @@ class DriftWorker:
         is_held_up = rescoring is not None and rescoring.progress.blocks_scores
         if not with_latency and (not has_due or is_held_up):
             return False
-        fingerprint = scorer.fingerprint if scorer else None
+        fingerprint = scorer.fingerprint_of(service) if scorer else None
         settings = self._settings.for_service(service)
         with span("drift.test"):
             work = DriftStep(service, fingerprint, settings, now)

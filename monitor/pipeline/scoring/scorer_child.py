@@ -7,12 +7,16 @@ import struct
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import IO, Any
 
 import structlog
 
 from monitor.errors import UserError
+from monitor.events.schema import Content
+from monitor.scoring.results import Score, Scorer
 from monitor.telemetry import collect_tracebacks
 
 log = structlog.get_logger(__name__)
@@ -38,6 +42,19 @@ def _exit_with_parent(parent: int) -> None:
     os._exit(0)
 
 
+@dataclass(frozen=True)
+class _OneForAll:
+    """A single scorer in the place of `ServiceScorers`."""
+
+    scorer: Scorer
+
+    def fingerprints(self) -> dict[str | None, str]:
+        return {None: self.scorer.fingerprint}
+
+    def score(self, answers: Sequence[Content], services: Sequence[str]) -> list[Score]:
+        return self.scorer.score(answers)
+
+
 def main() -> None:
     # The parent decides when this process ends, after it has handed back the leased answers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -60,18 +77,19 @@ def main() -> None:
         tracebacks.clear()
 
     try:
-        scorer = _receive(sys.stdin.buffer)()
+        made = _receive(sys.stdin.buffer)()
     except UserError as error:
         return reply("failed", str(error))
     except Exception as error:
         log.exception("Loading failed.")
         cause = f"{type(error).__name__}: {error}".partition("\n")[0]
         return reply("failed", f"The scorer could not load ({cause}). Check the installation.")
-    reply("ok", scorer.fingerprint)
+    scorers = made if hasattr(made, "fingerprints") else _OneForAll(made)
+    reply("ok", scorers.fingerprints())
     while True:
-        answers = _receive(sys.stdin.buffer)
+        answers, services = _receive(sys.stdin.buffer)
         try:
-            reply("ok", scorer.score(answers))
+            reply("ok", scorers.score(answers, services))
         except Exception as error:
             log.exception("Scoring failed.")
             reply("failed", f"the scorer raised {type(error).__name__}")

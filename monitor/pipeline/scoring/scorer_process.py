@@ -13,20 +13,26 @@ import structlog
 from monitor.errors import UserError
 from monitor.events.schema import Content
 from monitor.pipeline.scoring import scorer_child
+from monitor.scoring.by_service import ServiceScorers
 from monitor.scoring.results import Score, Scorer
 
 log = structlog.get_logger(__name__)
 
-ScorerFactory = Callable[[], Scorer]  # It is pickled, to be called in the other process.
+# It is pickled, to be called in the other process. A single scorer is for every service.
+ScorerFactory = Callable[[], Scorer | ServiceScorers]
 
 
 class ScorerFailedError(Exception):
     """The scorer died, hung or raised. The message says which, and holds no user text."""
 
 
+class ScorerHungError(ScorerFailedError):
+    """The scorer ran out of time, and was stopped."""
+
+
 class ScorerProcess:
     def __init__(self, factory: ScorerFactory, timeout: float) -> None:
-        self.fingerprint: str | None = None  # None until the models have loaded.
+        self._fingerprints: dict[str | None, str] = {}
         self._factory = factory
         self._timeout = timeout
         self._process: asyncio.subprocess.Process | None = None
@@ -36,6 +42,10 @@ class ScorerProcess:
     @property
     def is_up(self) -> bool:
         return self._is_loaded and self._process is not None and self._process.returncode is None
+
+    def fingerprint_of(self, service: str | None) -> str | None:
+        """That of the service's scorer. None until the models have loaded."""
+        return self._fingerprints.get(service) or self._fingerprints.get(None)
 
     async def start(self) -> None:
         """Load the models, downloads included. Raises `UserError` if they cannot be loaded."""
@@ -48,22 +58,28 @@ class ScorerProcess:
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             )
             try:
-                self.fingerprint = await self._call(self._factory)
+                self._fingerprints = await self._call(self._factory)
             except ScorerFailedError as error:
                 raise UserError(str(error)) from None
             self._is_loaded = True
 
-    async def score(self, answers: Sequence[Content]) -> list[Score]:
-        """Score a batch. After `ScorerFailedError`, `is_up` says whether to start it again."""
+    async def score(
+        self, answers: Sequence[Content], services: Sequence[str], time_limit: float | None = None
+    ) -> list[Score]:
+        """Score a batch, each answer as one of its service.
+
+        After `ScorerFailedError`, `is_up` says whether to start it again.
+        """
+        timeout = time_limit or self._timeout
         async with self._turn:
             if not self.is_up:
                 raise ScorerFailedError("the scorer is not running")
             try:
-                async with asyncio.timeout(self._timeout):
-                    scores: list[Score] = await self._call(list(answers))
+                async with asyncio.timeout(timeout):
+                    scores: list[Score] = await self._call((list(answers), list(services)))
             except TimeoutError:
                 await self.stop()
-                raise ScorerFailedError(f"the scorer hung for {self._timeout:g} s") from None
+                raise ScorerHungError(f"the scorer hung for {timeout:g} s") from None
             except asyncio.CancelledError:
                 await self.stop()  # Its late reply would be taken for the next batch's.
                 raise

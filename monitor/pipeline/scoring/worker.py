@@ -14,8 +14,13 @@ from monitor.events.schema import Content
 from monitor.pipeline.loops import Outage, repeat
 from monitor.pipeline.metrics.catalog import ScorerMetrics
 from monitor.pipeline.runtime import Runtime
-from monitor.pipeline.scoring.scorer_process import ScorerFailedError, ScorerProcess
+from monitor.pipeline.scoring.scorer_process import (
+    ScorerFailedError,
+    ScorerHungError,
+    ScorerProcess,
+)
 from monitor.pipeline.scoring.sentences import TrimmedAnswer, trim_answers
+from monitor.pipeline.scoring.turns import AT_FAULT, Turns, likely_too_slow
 from monitor.pipeline.settings import PipelineSettings
 from monitor.scoring.results import Outcome, Score
 from monitor.signals.values import record_of, score_values
@@ -26,11 +31,10 @@ from monitor.telemetry import span
 
 log = structlog.get_logger(__name__)
 
-MAX_FAILURES = 3
+MAX_FAILURES = AT_FAULT + 1
 # Attempts that ended with the whole replica. A restart is seldom the answer's fault, so it is more.
 _MAX_ATTEMPTS = 10
-_MAX_BATCH = 256
-_SECONDS_PER_BATCH = 2.0
+_BATCHES_SEEN = 4  # Of each service's line, since other replicas may take the first.
 _SECONDS_BETWEEN_ERROR_LOGS = 60
 
 
@@ -41,12 +45,14 @@ class ScoringWorker:
         scorer: ScorerProcess,
         settings: PipelineSettings,
         smallest_batch: int = 4,
+        waits_for_judge: bool = False,
     ) -> None:
         self._runtime = runtime
         self._database = runtime.database
         self._scorer = scorer
         self._settings = settings
-        self._smallest_batch = self._batch_size = smallest_batch
+        self._turns = Turns(scorer.fingerprint_of, smallest_batch)
+        self._waits_for_judge = waits_for_judge
         self._errors_logged_at = -math.inf
         self._reload_outage = Outage("The scorer is running again.")
         ScorerMetrics(runtime.registry).up.set_function(lambda: scorer.is_up)
@@ -57,7 +63,11 @@ class ScoringWorker:
         try:
             log.info("Loading the scorer. The first start downloads its models.")
             await self._scorer.start()
-            log.info("The scorer is ready.", fingerprint=self._scorer.fingerprint)
+            general = self._scorer.fingerprint_of(None)
+            log.info("The scorer is ready.", fingerprint=general)
+            for service in self._settings.services:
+                if (own := self._scorer.fingerprint_of(service)) != general:
+                    log.info("A service has a scorer of its own.", service=service, fingerprint=own)
             await repeat("scoring", self.score_next_batch, 1.0, self._runtime.ingest.work_queued)
         finally:
             await self._scorer.stop()
@@ -66,11 +76,7 @@ class ScoringWorker:
         """Lease, score and store one batch. False if there was nothing to do."""
         if not self._scorer.is_up and not await self._restart():
             return False
-        now = self._runtime.clock()
-        lease = await self._database.write(
-            queue.take_lease, self._batch_size, now, now + self._settings.scoring_lease
-        )
-        if not lease.jobs:
+        if (lease := await self._take_lease()) is None:
             return False
         renewal = asyncio.create_task(repeat("lease", partial(self._renew, lease), 0))
         try:
@@ -79,15 +85,27 @@ class ScoringWorker:
             scores = await self._score(lease, [answer.content for answer in trimmed.values()])
         except asyncio.CancelledError:
             with suppress(StoreUnavailableError):
-                await self._database.write(queue.give_up_lease, lease, counts_as_attempt=False)
+                await self._hand_back(lease, None)
             raise
+        except ScorerFailedError as failure:
+            await self._hand_back(lease, failure)
+            return True
         finally:
             renewal.cancel()
-        if scores is None:
-            await self._database.write(queue.give_up_lease, lease, counts_as_attempt=True)
-        else:
-            await self._finish(lease, scores, trimmed)
+        await self._finish(lease, scores, trimmed)
         return True
+
+    async def _take_lease(self) -> queue.Lease | None:
+        database, clock, seen = self._database, self._runtime.clock, self._turns.largest_batch
+        waiting = await database.read(queue.next_in_line, _BATCHES_SEEN * seen, clock())
+        while waiting:
+            now = clock()
+            ids, until = set(self._turns.choose(waiting, now)), now + self._settings.scoring_lease
+            lease = await database.write(queue.take_lease, len(ids), now, until, ids)
+            if lease.jobs:
+                return lease
+            waiting = [row for row in waiting if row.id not in ids]
+        return None
 
     async def _restart(self) -> bool:
         self._runtime.metrics.scorer_restarts.inc()
@@ -105,32 +123,43 @@ class ScoringWorker:
         until = self._runtime.clock() + self._settings.scoring_lease
         await self._database.write(queue.extend_lease, lease, until)
 
-    async def _score(self, lease: queue.Lease, answers: list[Content]) -> list[Score] | None:
-        """A score for each job, or None if the batch failed and is to be tried again."""
+    async def _score(self, lease: queue.Lease, answers: list[Content]) -> list[Score]:
+        """A score for each job. Raises `ScorerFailedError` if the batch is to be tried again."""
         first = lease.jobs[0]
         if first.attempts > _MAX_ATTEMPTS:
             return [Score(Outcome.ERROR, error=f"{_MAX_ATTEMPTS} scorers never came back with it")]
+        services = [job.service for job in lease.jobs if job.content]
+        limit = self._settings.scoring_timeout
+        if not self._waits_for_judge:  # It ends a batch by itself, within the whole time.
+            limit = self._turns.time_limit(lease.jobs, limit)
         started = time.monotonic()
         try:
             with span("score.batch", answers=len(answers)):
-                scores = iter(await self._scorer.score(answers))
+                scores = iter(await self._scorer.score(answers, services, limit))
         except ScorerFailedError as error:
-            log.warning("Scoring failed.", cause=str(error), answers=len(answers))
-            self._batch_size = self._smallest_batch
-            is_last = first.attempts >= MAX_FAILURES
-            return [Score(Outcome.ERROR, error=str(error))] if is_last else None
+            about = {"answers": len(answers), "services": sorted(set(services))}
+            log.warning("Scoring failed.", cause=str(error), **about)
+            self._turns.note_failed(lease.jobs)
+            if first.attempts < MAX_FAILURES:
+                raise
+            return [Score(Outcome.ERROR, error=str(error))]
         if answers:
-            seconds = (time.monotonic() - started) / len(answers)
-            self._runtime.metrics.scoring_duration.observe((), [seconds] * len(answers))
-            # Large batches suit the models; short ones keep scores fresh and retries cheap.
-            fitting = int(_SECONDS_PER_BATCH / max(seconds, 1e-6))
-            self._batch_size = max(
-                self._smallest_batch, min(fitting, 2 * self._batch_size, _MAX_BATCH)
+            seconds = time.monotonic() - started
+            self._runtime.metrics.scoring_duration.observe(
+                (), [seconds / len(answers)] * len(answers)
             )
+            self._turns.note_scored([job for job in lease.jobs if job.content], seconds)
         return [
             Score(Outcome.NO_TEXT) if job.content is None else _result_of(job, next(scores))
             for job in lease.jobs
         ]
+
+    async def _hand_back(self, lease: queue.Lease, failure: ScorerFailedError | None) -> None:
+        """Without a failure, the attempt does not count."""
+        attempts = {job.id: job.attempts - (failure is None) for job in lease.jobs}
+        if isinstance(failure, ScorerHungError) and (slow := likely_too_slow(lease.jobs)):
+            attempts[slow.id] = max(slow.attempts, AT_FAULT)
+        await self._database.write(queue.give_up_lease, lease, attempts, self._runtime.clock())
 
     async def _finish(
         self, lease: queue.Lease, scores: list[Score], trimmed: dict[int, TrimmedAnswer]
@@ -142,8 +171,10 @@ class ScoringWorker:
         sketches = await asyncio.to_thread(
             lambda: {job: answer.sketch(by_job[job]) for job, answer in trimmed.items()}
         )
+        services = {job.service for job in lease.jobs}
+        keep_text = {name for name in services if self._settings.for_service(name).keep_text}
         written = await self._database.write(
-            queue.finish_lease, lease, scores, self._settings.keep_text, runtime.clock(), sketches
+            queue.finish_lease, lease, scores, keep_text, runtime.clock(), sketches
         )
         runtime.recorder.count_scores(written)
         runtime.metrics.last_score.set(runtime.clock())

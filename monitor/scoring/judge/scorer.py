@@ -52,8 +52,11 @@ def load_judge(
     settings: ScoringSettings,
     load_local: Callable[[ScoringSettings], "LocalScorer"],
     time_limit: float | None = None,
+    beside: Sequence[Scorer] = (),
 ) -> "JudgeScorer":
-    endpoint = Endpoint(settings)  # First, so that a missing setting is told before models load.
+    # First, so that a missing setting is told before models load. All services have one budget.
+    shared = (other.endpoint for other in beside if isinstance(other, JudgeScorer))
+    endpoint = next(shared, None) or Endpoint(settings)
     local = load_local(settings)
     return JudgeScorer(endpoint, local, local.toolkit, settings.profile, time_limit)
 
@@ -72,7 +75,7 @@ class JudgeScorer:
         profile: str,
         time_limit: float | None = None,
     ) -> None:
-        self._endpoint = endpoint
+        self.endpoint = endpoint
         self._settings = settings = endpoint.settings
         self._local = local
         self.toolkit = toolkit
@@ -131,7 +134,7 @@ class JudgeScorer:
                 cause = f"judging raised {type(error).__name__}"
             return _Opinion(Outcome.ERROR, error=cause)
 
-        async with self._endpoint.connect() as chat:
+        async with self.endpoint.connect() as chat:
             return await together(ask(chat, content) for content in answers)
 
     async def _ask(self, chat: Chat, content: Content, with_relevancy: bool) -> _Opinion:

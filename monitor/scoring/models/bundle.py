@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from monitor.errors import UserError
+from monitor.scoring.by_service import distinct_scorers
 from monitor.scoring.models.catalog import Model
 from monitor.scoring.models.onnx_runner import default_cache, exported
 from monitor.scoring.models.toolkit import Toolkit
@@ -17,14 +18,16 @@ _WORD_FILES = ("tokenizer.json", "model.safetensors")
 
 
 def fetch(settings: ScoringSettings) -> list[Model]:
-    """Load each model once, which leaves its download and its export in this machine's caches."""
+    """Load each model that any service needs, which leaves it ready in this machine's caches."""
     if not uses_onnx(settings):  # The GPU may be in the other machine.
         settings = settings.model_copy(update={"device": "cpu", "model_runtime": "torch"})
     toolkit = Toolkit(settings)
     models: list[Model] = []
-    for kit in (toolkit.for_english(), toolkit):
-        kit.load_all()
-        models += map(kit.locate, kit.roles())
+    for service, *_ in distinct_scorers(settings):
+        own = toolkit.with_settings(settings.for_service(service))
+        for kit in (own.for_english(), own):
+            kit.load_all()
+            models += map(kit.locate, kit.roles())
     return list(dict.fromkeys(models))
 
 

@@ -24,19 +24,27 @@ class Toolkit:
         self.settings = settings
         self._pool = ThreadPoolExecutor(settings.scoring_threads or cpu_limit(), "model")
         self._loaded: dict[Model, Transformer] = {}
+        self._word_vectors: dict[Model, WordVectors] = {}
         self._located: dict[Role, Model] = {}
 
     def for_english(self) -> "Toolkit":
-        """It shares this one's threads, and any model that both use."""
-        english = copy.copy(self)
-        english.settings = self.settings.model_copy(update={"multilingual": False})
+        english = self.with_settings(self.settings.model_copy(update={"multilingual": False}))
         english.words = self.words
-        english._located = {}
         return english
+
+    def with_settings(self, settings: ScoringSettings) -> "Toolkit":
+        """It shares this one's threads, and any model that both use."""
+        other = copy.copy(self)
+        other.settings, other._located = settings, {}
+        vars(other).pop("words", None)
+        return other
 
     @cached_property
     def words(self) -> WordVectors:
-        return WordVectors(self.locate("word"))
+        model = self.locate("word")
+        if model not in self._word_vectors:
+            self._word_vectors[model] = WordVectors(model)
+        return self._word_vectors[model]
 
     def has(self, role: Role) -> bool:
         return self.settings.profile != "fast" and choose(role, self.settings) is not None

@@ -4,7 +4,7 @@ import secrets
 import struct
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -41,6 +41,16 @@ class Job:
     attempts: int  # This one included.
     content: Content | None
     contexts_unknown: bool = False
+
+
+class Waiting(NamedTuple):
+    """An answer that no scorer holds."""
+
+    id: int
+    service: str
+    backfill: bool
+    attempts: int
+    lease_until: float | None  # When its latest attempt ended.
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,12 +124,26 @@ def request_review(connection: sa.Connection, keys: Collection[Key], now: float)
     return queued
 
 
-def take_lease(connection: sa.Connection, limit: int, now: float, until: float) -> Lease:
-    """Lease the next answers, fresh ones before backfill."""
-    is_free = evaluations.c.lease_until.is_(None) | (evaluations.c.lease_until < now)
+def _is_free(now: float) -> sa.ColumnElement[bool]:
+    return _WAITING & (evaluations.c.lease.is_(None) | (evaluations.c.lease_until < now))
+
+
+def next_in_line(connection: sa.Connection, limit: int, now: float) -> list[Waiting]:
+    """Each service's oldest free answers: this many for fresh, for backfill, and for each try."""
+    line = evaluations.c["backfill", "attempts", "service"]
+    place = sa.func.row_number().over(partition_by=line, order_by=evaluations.c.id).label("place")
+    free = sa.select(*evaluations.c[Waiting._fields], place).where(_is_free(now)).subquery()
+    query = sa.select(*free.c[Waiting._fields]).where(free.c.place <= limit)
+    return [Waiting(*row) for row in connection.execute(query)]
+
+
+def take_lease(
+    connection: sa.Connection, limit: int, now: float, until: float, among: Collection[int] = ()
+) -> Lease:
+    """Lease the next answers, fresh ones before backfill, and of these ids if any are given."""
+    free = evaluations.select().where(_is_free(now))
     rows = connection.execute(
-        evaluations.select()
-        .where(_WAITING, is_free)
+        (free.where(evaluations.c.id.in_(among)) if among else free)
         .order_by(evaluations.c.backfill, evaluations.c.id)
         .limit(limit)
         .with_for_update(skip_locked=True)
@@ -155,22 +179,27 @@ def extend_lease(connection: sa.Connection, lease: Lease, until: float) -> None:
     connection.execute(_held(lease).values(lease_until=until))
 
 
-def give_up_lease(connection: sa.Connection, lease: Lease, counts_as_attempt: bool) -> None:
-    attempts = evaluations.c.attempts - (0 if counts_as_attempt else 1)
-    connection.execute(_held(lease).values(lease=None, lease_until=None, attempts=attempts))
+def give_up_lease(
+    connection: sa.Connection, lease: Lease, attempts: Mapping[int, int], now: float
+) -> None:
+    """Hand the answers back, each with the number of attempts that is to count, by its id."""
+    for count in set(attempts.values()):
+        ids = [job for job, own in attempts.items() if own == count]
+        held = _held(lease).where(evaluations.c.id.in_(ids))
+        connection.execute(held.values(lease=None, lease_until=now, attempts=count))
 
 
 def finish_lease(
     connection: sa.Connection,
     lease: Lease,
     scores: Sequence[Score],
-    keep_text: bool,
+    keep_text: bool | Collection[str],
     now: float,
     sketches: Mapping[int, AnswerSketch | None] | None = None,
 ) -> list[tuple[Job, Score]]:
     """Write the results. Gives those that were written: a lost lease writes nothing.
 
-    `sketches` are by the job's id.
+    `keep_text` is for all, or names the services that keep theirs. `sketches` are by the job's id.
     """
     written, results = [], []
     for job, score in zip(lease.jobs, scores, strict=True):
@@ -183,8 +212,9 @@ def finish_lease(
             results.append(known | values | {"reason": job.purpose})
     add_answers(connection, results)
     summarise(connection, results)
-    if not keep_text:
-        delete_texts(connection, [(job.service, job.event_id) for job, _ in written])
+    if keep_text is not True:
+        keys = [(job.service, job.event_id) for job, _ in written]
+        delete_texts(connection, [key for key in keys if key[0] not in (keep_text or ())])
     return written
 
 
