@@ -149,6 +149,8 @@ endings = sa.Table(
     sa.Column("question_key", sa.Text),
     sa.Column("open_end", sa.Text),  # A hash, by which a sign-off is told from a cut.
     sa.Column("drift_pending", sa.Boolean, nullable=False),
+    # A canary's error rate needs every request, so one that has no answer gets a row too.
+    sa.Column("failed", sa.Boolean),
     partial_index("endings_left_open", "service", "id", where="open_end IS NOT NULL"),
     sa.Index("endings_by_answer", "service", "event_id"),
     sa.Index("endings_for_drift", "drift_pending", "service", "event_time"),
