@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from monitor.drift.baselines.rebinding import rebind
-from monitor.drift.detection.alarms import AlarmState
+from monitor.drift.detection.alarms import Alarm, AlarmState
 from monitor.drift.detection.floods import QUESTION_LABEL
+from monitor.drift.detection.lifecycle import REVIEW_AGE
 from monitor.drift.detector import AlarmChange, DriftDetector
 from monitor.drift.observations import Observation, read_question
 from monitor.drift.settings import DriftSettings
-from monitor.drift.status import AlarmStatus, alarm_status, recurring_alarm
+from monitor.drift.status import AlarmStatus, alarm_status, recurring_alarm, shown_documents
 from monitor.signals.records import read_claims
 from monitor.signals.registry import RECURRING_SENTENCE
 from monitor.signals.sketches import is_same_sentence, sketch_sentence
@@ -48,6 +49,12 @@ class Backtest:
         self.scorer_changes: list[tuple[str, int]] = []  # The service and index of each.
         self._settings = settings
         self._recurring: dict[str, AlarmStatus | None] = {}
+        # Alarms whose documents may yet be named, as the incident would name them.
+        self._open: list[tuple[Transition, Alarm]] = []
+
+    def is_settled(self, transition: Transition) -> bool:
+        """Whether later rows can no longer change its documents."""
+        return all(transition.alarm is not one.alarm for one, _ in self._open)
 
     def add(self, service: str, observation: Observation) -> list[Transition]:
         detector = self.detectors.get(service)
@@ -61,10 +68,29 @@ class Backtest:
             rebind(detector.state, observation.fingerprint, {}, observation.time)
             detector = self.detectors[service] = DriftDetector(detector.settings, detector.state)
         changes = detector.observe(observation)
+        if self._open:
+            self._follow_documents(service)
         if not (changes or detector.state.recurring.has_fired):
             return []
         found = [self._transition(service, index, observation.time, change) for change in changes]
+        if observation.documents:
+            pairs = zip(found, changes, strict=True)
+            self._open += [(one, change.alarm) for one, change in pairs if one.state == "firing"]
         return found + self._sentence_transitions(service, index, observation.time)
+
+    def _follow_documents(self, service: str) -> None:
+        """An alarm often fires before enough answers have failed to show which documents did it."""
+        detector, still_open = self.detectors[service], []
+        for transition, alarm in self._open:
+            if transition.service == service:
+                watch = detector.state.watches.get(transition.signal)
+                if watch is None or watch.alarm is not alarm or alarm.age > REVIEW_AGE:
+                    continue
+                if not alarm.is_recovering:
+                    signal = detector.state.signals[transition.signal]
+                    transition.alarm.documents = shown_documents(signal, alarm)
+            still_open.append((transition, alarm))
+        self._open = still_open
 
     def _sentence_transitions(
         self, service: str, index: int, time: float | None

@@ -10,6 +10,7 @@ from monitor.drift.detection.alarms import Alarm, AlarmState, Cause, Diagnosis
 from monitor.drift.detection.sessions import QuestionFilter, SessionFilter, one_per_session
 from monitor.drift.detection.watch import Watch
 from monitor.drift.detection.watch_state import WatchState
+from monitor.drift.diagnosis.documents import are_newly_retrieved, find_documents
 from monitor.drift.diagnosis.episodes import present_episode
 from monitor.drift.diagnosis.stages import find_stage
 from monitor.drift.diagnosis.suspects import ScoreWindow, Suspect
@@ -26,6 +27,7 @@ _ROLLBACK_SCORES = 10
 _ROLLBACK_SECONDS = 10 * MINUTE
 _REMEMBERED_LABEL_SETS = 1000
 _SCORER = Source.SCORER.name  # Looking up a member is slow enough to show in `backtest`.
+_REFUSALS = "refusal_rate"
 _MIN_QUESTIONS = 30  # Among fewer, it is no flood that one of them has a large share.
 
 
@@ -207,7 +209,8 @@ class DriftDetector:
         if cause == "mix":
             return Diagnosis(cause, suspect)
 
-        rows = self._answers_since(window.first_row(suspect))
+        first = window.first_row(suspect)
+        rows = self._answers_since(first)
         segment = suspect.segment if suspect else None
         normal = {
             name: watch.baseline.normal_of(segment)
@@ -219,7 +222,14 @@ class DriftDetector:
         rows = [row for row in rows if segment is None or segment in row.segments]
         questions = None if is_release else self.state.questions
         stage, typical = find_stage(signal, rows, normal, questions, self.state.signals)
-        return Diagnosis(cause, suspect, stage, typical)
+        start = next(index for index, row in enumerate(window.rows) if row is first)
+        documents = find_documents(signal, window.rows, start, window.normal, segment, is_release)
+        if documents and are_newly_retrieved(documents):
+            # Irrelevant ones are the strays of a broken search, or the nearest to a new topic.
+            plain_stage, _ = find_stage(signal, rows, normal, None, self.state.signals)
+            if plain_stage == "retrieval" or (stage == "new_questions" and signal == _REFUSALS):
+                documents = []
+        return Diagnosis(cause, suspect, stage, [] if documents else typical, documents)
 
     def _find_cause(
         self, window: ScoreWindow, margin: float, again: bool

@@ -1,4 +1,4 @@
-"""What the detector sees of a scored answer or a vote. It holds no user text."""
+"""What the detector sees of a scored answer or a vote. In `serve` it holds no user text."""
 
 import math
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.events import fields, limits
+from monitor.events.content import read_contexts
+from monitor.events.documents import document_names
 from monitor.events.questions import question_key
 from monitor.events.rejects import BadEventError, Reason
 from monitor.events.schema import DEFAULT_SERVICE, Ending
@@ -24,6 +26,7 @@ Embedding = NDArray[np.floating[Any]]
 
 _ENDINGS = frozenset(ending_signals())
 _ENDING_FIELDS = frozenset({*Ending._fields, "answer", "finish_reason"})
+_DOCUMENT_FIELDS = frozenset({"documents", "contexts"})
 _OUTCOMES = {outcome.value for outcome in Outcome}
 
 
@@ -40,6 +43,8 @@ class Observation:
     embedding: Embedding | None = None
     sketch: AnswerSketch | None = field(default=None, kw_only=True)
     question: str | None = field(default=None, kw_only=True)  # Its `question_key`.
+    # Keys from the store, where only a diagnosis reads them, or names from a file.
+    documents: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def is_vote(self) -> bool:
@@ -131,6 +136,7 @@ def read_record(
         fields.read_id(get("fingerprint"), "fingerprint"),
         sketch=sketch,
         question=read_question(record),
+        documents=() if _DOCUMENT_FIELDS.isdisjoint(record) else _read_documents(record),
     )
 
 
@@ -140,6 +146,17 @@ def read_question(record: Mapping[str, Any]) -> str | None:
         return fields.read_id(key, "question_key")
     query = record.get("query")
     return None if query is None or _is_blank(query) else question_key(str(query))
+
+
+def _read_documents(record: Mapping[str, Any]) -> tuple[str, ...]:
+    """The names that `score` wrote, or those of the row's contexts. No test depends on them."""
+    names = record.get("documents")
+    if type(names) is list and all(type(name) in (str, int) for name in names):
+        return tuple(dict.fromkeys(map(str, names)))
+    try:
+        return document_names(read_contexts(record.get("contexts", names)))
+    except BadEventError:
+        return ()
 
 
 def _read_levels(record: Mapping[str, Any]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -15,8 +15,9 @@ from monitor.drift.detection.limits.budget import Throughput
 from monitor.drift.detection.limits.thresholds import Threshold
 from monitor.drift.detection.watch import Watch
 from monitor.drift.detector import DriftDetector
+from monitor.drift.diagnosis.documents import FaultyDocument
 from monitor.drift.diagnosis.slowdowns import Slowdown, SlowStage
-from monitor.drift.diagnosis.stages import USUAL_FIXES, FaultStage
+from monitor.drift.diagnosis.stages import CORPUS, USUAL_FIXES, FaultStage
 from monitor.drift.diagnosis.suspects import Suspect
 from monitor.drift.recurring import Example, RecurringSentences
 from monitor.drift.settings import DriftSettings
@@ -67,17 +68,20 @@ class AlarmStatus:
     is_recovering: bool = False
     sentences: list[SentenceStatus] = field(default_factory=list, kw_only=True)
     slow_stage: SlowStage | None = field(default=None, kw_only=True)
+    documents: list[FaultyDocument] = field(default_factory=list, kw_only=True)
     # A team's own signal as it was defined then. An incident may outlive that.
     own: Signal | None = field(default=None, kw_only=True)
 
     @property
     def shown_stage(self) -> str:
         """The stage, which for latency is the service's own name for the one that is slow."""
+        if self.documents:
+            return CORPUS
         return self.slow_stage.name if self.slow_stage else self.stage
 
     @property
     def usual_fix(self) -> str:
-        return USUAL_FIXES[self.stage]
+        return USUAL_FIXES[CORPUS if self.documents else self.stage]
 
     def is_paging(self, now: float, settings: DriftSettings) -> bool:
         lasted = math.inf if self.persisting_since is None else max(0, now - self.persisting_since)
@@ -159,7 +163,20 @@ def alarm_status(signal: Signal, alarm: Alarm, settings: DriftSettings) -> Alarm
         own=signal if signal.is_own else None,
     )
     status.suspect = _suspect_status(diagnosis.suspect, shown)
+    status.documents = shown_documents(signal, alarm)
     return status
+
+
+def shown_documents(signal: Signal, alarm: Alarm) -> list[FaultyDocument]:
+    """The alarm's documents, with their figures in the signal's own units."""
+    return [
+        replace(
+            one,
+            before=None if one.before is None else signal.shown(one.before),
+            after=signal.shown(one.after),
+        )
+        for one in alarm.diagnosis.documents
+    ]
 
 
 def _suspect_status(

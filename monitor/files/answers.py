@@ -8,6 +8,7 @@ from typing import Any
 
 from monitor.durations import format_time
 from monitor.events.decoding import Decoder
+from monitor.events.documents import document_names
 from monitor.events.fields import read_id
 from monitor.events.finish_reasons import Finish
 from monitor.events.limits import END_OF_TIME
@@ -74,6 +75,7 @@ class AnswerReader:
             "session_id": event.session_id,
             "question_key": question_key(event.content.query),
             "labels": event.labels,
+            "documents": list(document_names(event.content.contexts)),
         }
         fields: dict[str, Any] = {"id": event.id or row.default_id, "service": event.service}
         fields |= {name: value for name, value in optional.items() if value}

@@ -34,15 +34,20 @@ def backtest(
 
     settings = load_settings(config)
     run, own = Backtest(settings), OwnRecords(settings)
-    transitions = []
+    transitions, printed = [], 0
     rows = read_rows(file, reading.read_options(settings))
     stars, ignored = settings.numbers_are_stars, settings.ignored_sentences()
-    for service, observation, row in read_observations(file, rows, stars, own, ignored):
-        for transition in run.add(service, observation):
-            transition = with_text(transition, row.data)
-            transitions.append(transition)
-            if format == Format.JSONL:
-                print(transition_line(transition))
+    is_jsonl = format == Format.JSONL
+    try:
+        for service, observation, row in read_observations(file, rows, stars, own, ignored):
+            for transition in run.add(service, observation):
+                transitions.append(with_text(transition, row.data))
+            while is_jsonl and printed < len(transitions) and run.is_settled(transitions[printed]):
+                print(transition_line(transitions[printed]))
+                printed += 1
+    finally:
+        for transition in transitions[printed:] if is_jsonl else ():
+            print(transition_line(transition))
     if format == Format.TABLE:
         print_backtest(run, transitions, settings)
     print_notes(run)

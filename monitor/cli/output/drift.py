@@ -13,7 +13,7 @@ from monitor.cli.output.streams import note
 from monitor.drift.backtest import Backtest, Transition
 from monitor.drift.settings import DriftSettings
 from monitor.drift.status import AlarmStatus, iso_time, service_status
-from monitor.phrasing import counted, printable
+from monitor.phrasing import counted, one_line, printable
 
 _PIPE_WIDTH = 200
 
@@ -30,12 +30,14 @@ def transition_line(transition: Transition) -> str:
         "suspect": suspect and {"label": suspect.label, "value": suspect.value},
         "severity": alarm.severity,
         "cause": alarm.cause,
-        "stage": alarm.stage,
+        "stage": alarm.shown_stage,
         "count": alarm.count,
         "timestamp": iso_time(transition.time),
         "onset": iso_time(alarm.onset),
     }
     texts = {"sentence": transition.sentence, "question": transition.question}
+    if alarm.documents:
+        record["documents"] = [one.name for one in alarm.documents]
     return json.dumps(record | {name: text for name, text in texts.items() if text})
 
 
@@ -156,6 +158,8 @@ def _cause(alarm: AlarmStatus) -> str:
     if suspect := alarm.suspect:
         name = f"{suspect.label}={suspect.value}"
         parts.append(f"more traffic with {name}" if alarm.cause == "mix" else name)
-    if alarm.stage != "unknown":
+    if alarm.documents:
+        parts.append(f"corpus: {', '.join(one_line(one.name, 80) for one in alarm.documents)}")
+    elif alarm.stage != "unknown":
         parts.append(alarm.stage.replace("_", " "))
     return ", ".join(parts)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from monitor.drift.detection.cusum import Breach
 from monitor.drift.detection.floods import QUESTION_LABEL
+from monitor.drift.diagnosis.documents import FaultyDocument
 from monitor.drift.diagnosis.stages import FaultStage
 from monitor.drift.diagnosis.suspects import Suspect
 
@@ -19,6 +20,7 @@ class Diagnosis:
     suspect: Suspect | None = None
     stage: FaultStage = "unknown"
     typical_questions: list[str] = field(default_factory=list)  # Event ids.
+    documents: list[FaultyDocument] = field(default_factory=list)
 
 
 @dataclass(slots=True)

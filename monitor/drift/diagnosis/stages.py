@@ -13,7 +13,12 @@ from monitor.signals.registry import SIGNALS, Signal, Source
 
 FaultStage = Literal["retrieval", "generation", "new_questions", "system", "unknown"]
 
-USUAL_FIXES: dict[FaultStage, str] = {
+# The stage where documents explain a fall. It is not saved: older replicas could not read it.
+CORPUS = "corpus"
+
+USUAL_FIXES: dict[str, str] = {
+    CORPUS: "Answers got worse only where a few documents were retrieved. Check whether those are "
+    "out of date, badly parsed or at odds with others; correct or remove them, and index again.",
     "retrieval": "The contexts bear less on the questions. Check the index and the embedding "
     "model; try hybrid search, a larger k or a reranker.",
     "generation": "The contexts are as relevant as before, and the answers are worse. Check the "

@@ -16,11 +16,14 @@ from monitor.pipeline.drift.slowdowns import update_latency
 from monitor.pipeline.drift.updates import DriftUpdate, prepare_update, save_update
 from monitor.pipeline.settings import PipelineSettings
 from monitor.store.database import Connection, Database
+from monitor.store.documents.reading import documents_of
 from monitor.store.drift import feed as drift_feed
 from monitor.store.drift import own_scores
 from monitor.store.drift.endings import due_endings, mark_endings_tested
 from monitor.store.drift.feed import DueVote
 from monitor.store.drift.states import SavedDrift, load_state
+
+_Documents = dict[str | None, tuple[str, ...]]  # By event id.
 
 _BATCH = 1000
 # Another scorer that has been silent for this long beside ours is gone: nobody will rescore for it.
@@ -63,11 +66,12 @@ class DriftStep:
     async def run(self, database: Database, with_latency: bool) -> StepResult | None:
         """Read, test and save. Gives None, with nothing saved, if another replica saved first."""
         work = await database.read(self._read, with_latency)
-        result = await asyncio.to_thread(self._test, work, [])
+        result = await asyncio.to_thread(self._test, work, [], {})
         if result.has_diagnosed:
-            # Only a diagnosis needs the earlier rows, so they are read only now.
+            # Only a diagnosis needs the earlier rows and the documents, so they are read only now.
             earlier = await database.read(self._read_earlier, work)
-            result = await asyncio.to_thread(self._test, work, earlier)
+            documents = await database.read(self._read_documents, work, earlier)
+            result = await asyncio.to_thread(self._test, work, earlier, documents)
         has_rows = result.scores or result.votes or result.endings or result.own
         if not has_rows and result.update.changes_nothing:
             return result
@@ -103,17 +107,31 @@ class DriftStep:
         own = own_scores.recently_tested(connection, self.service, signals, HISTORY)
         return drift_feed.recently_tested(connection, self.service, HISTORY) + own
 
-    def _test(self, work: _StepInput, earlier: list[Observation]) -> StepResult:
+    def _read_documents(
+        self, connection: Connection, work: _StepInput, earlier: list[Observation]
+    ) -> _Documents:
+        votes = (vote.observation for vote in work.votes)
+        ids = {row.event_id for row in (*earlier, *work.scores, *votes, *work.endings, *work.own)}
+        keys = [(self.service, event_id) for event_id in ids if event_id]
+        found = documents_of(connection, keys, impartial_only=True)
+        return {event_id: tuple(documents) for (_, event_id), documents in found.items()}
+
+    def _test(
+        self, work: _StepInput, earlier: list[Observation], documents: _Documents
+    ) -> StepResult:
         """Run the detector, up to a change of state so that even a brief alarm is saved."""
         state = work.stored.state()
         redefined = adopt(state, self.settings.own.signals, self.now)
         detector = DriftDetector(self.settings, state)
+        for one in earlier:
+            one.documents = documents.get(one.event_id, ())
         detector.recall(earlier)
         scores, votes, new_scorer = [], [], None
         has_more = _BATCH in (len(work.scores), len(work.votes))
         changed: dict[str, float] = {}  # By signal, the event time at which its alarm changed.
 
         def changes_an_alarm(row: Observation) -> bool:
+            row.documents = documents.get(row.event_id, ())
             changed.update(found := observe_in_order(detector, row))
             return bool(found)
 

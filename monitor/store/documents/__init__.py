@@ -1,0 +1,1 @@
+"""The documents of answers: recording them, and reading them for the pages."""

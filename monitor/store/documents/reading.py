@@ -1,0 +1,93 @@
+"""Reading the documents of a service's answers, with how each answer fared."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from monitor.events.schema import UNRATED
+from monitor.store.dialects import Key, matching, select_in_parts
+from monitor.store.schema.document_tables import retrievals
+from monitor.store.schema.tables import votes
+
+_ANSWER = retrievals.c["event_id", "event_time", "documents", "labels", "session_id"]
+
+
+@dataclass(frozen=True)
+class Period:
+    service: str
+    since: float
+    until: float
+
+
+def sampled_answers(connection: sa.Connection, period: Period, limit: int) -> Sequence[Any]:
+    """The latest of the random sample whose claims were checked, with their chance and flag."""
+    query = sa.select(*_ANSWER, retrievals.c.inclusion, retrievals.c.hallucinated)
+    query = query.where(retrievals.c.hallucinated.is_not(None), retrievals.c.documents != "")
+    return connection.execute(_latest(query, period, limit)).all()
+
+
+def voted_answers(connection: sa.Connection, period: Period, limit: int) -> Sequence[Any]:
+    """Like `sampled_answers`, for those with a vote. The flag is a thumbs-down."""
+    query = sa.select(*_ANSWER, sa.literal(1.0), votes.c.rating == "down").join_from(
+        votes,
+        retrievals,
+        (votes.c.service == retrievals.c.service) & (votes.c.event_id == retrievals.c.event_id),
+    )
+    query = query.where(votes.c.rating != UNRATED, retrievals.c.is_impartial)
+    query = query.where(retrievals.c.documents != "")
+    return connection.execute(_latest(query, period, limit)).all()
+
+
+def sampled_gaps(
+    connection: sa.Connection, period: Period, is_gap: bool, limit: int
+) -> Sequence[Any]:
+    """The latest of the sample that show a gap in the corpus, or the latest that show none."""
+    query = sa.select(*retrievals.c["evaluation_id", "event_id", "gap", "inclusion"])
+    gap = retrievals.c.gap
+    query = query.where(retrievals.c.evaluation_id.is_not(None))
+    query = query.where(gap.is_not(None) if is_gap else gap.is_(None))
+    return connection.execute(_latest(query, period, limit)).all()
+
+
+def sample_weights(connection: sa.Connection, period: Period) -> dict[bool, tuple[int, float]]:
+    """By whether they show a gap: the sample's answers, and how many of all they stand for."""
+    is_gap = retrievals.c.gap.is_not(None)
+    query = sa.select(is_gap, sa.func.count(), sa.func.sum(1 / retrievals.c.inclusion))
+    query = query.where(retrievals.c.evaluation_id.is_not(None), *_within(period)).group_by(is_gap)
+    found = {bool(gap): (count, weight) for gap, count, weight in connection.execute(query)}
+    return {True: (0, 0.0), False: (0, 0.0)} | found
+
+
+def documents_of(
+    connection: sa.Connection, keys: Collection[Key], impartial_only: bool = False
+) -> dict[Key, list[str]]:
+    """The keys of each recorded answer's documents, in the order of retrieval."""
+    query = sa.select(*retrievals.c["service", "event_id", "documents"])
+    query = query.where(retrievals.c.is_impartial) if impartial_only else query
+    rows = select_in_parts(connection, query, matching(retrievals, keys))
+    return {(row.service, row.event_id): row.documents.split() for row in rows}
+
+
+def answers_with(document: str, service: str | None) -> sa.Select[Any]:
+    """A query for the service and the id of the answers that have the document with this key."""
+    query = sa.select(*retrievals.c["service", "event_id"])
+    query = query.where(retrievals.c.documents.contains(document))
+    return query.where(retrievals.c.service == service) if service else query
+
+
+def latest_with(
+    connection: sa.Connection, document: str, service: str | None, limit: int
+) -> list[Key]:
+    query = answers_with(document, service).order_by(retrievals.c.event_time.desc())
+    return [(row.service, row.event_id) for row in connection.execute(query.limit(limit))]
+
+
+def _within(period: Period) -> list[sa.ColumnElement[bool]]:
+    time = retrievals.c.event_time
+    return [retrievals.c.service == period.service, time.between(period.since, period.until)]
+
+
+def _latest(query: sa.Select[Any], period: Period, limit: int) -> sa.Select[Any]:
+    return query.where(*_within(period)).order_by(retrievals.c.event_time.desc()).limit(limit)
