@@ -1,4 +1,4 @@
-"""Exporting the audits' estimates, and expiring the summaries behind the charts."""
+"""Exporting the audits' estimates, expiring the charts' summaries, and recording documents."""
 
 import asyncio
 
@@ -11,6 +11,7 @@ from monitor.pipeline.metrics.catalog import AUDIT_GAUGES
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.settings import PipelineSettings
 from monitor.review.audits import estimate_again, outdated_audits
+from monitor.review.documents.recorder import DocumentRecorder
 from monitor.store.events import summaries
 from monitor.store.review.audits import Audit, latest_estimates
 
@@ -31,6 +32,7 @@ class ReviewWorker(Collector):
         await asyncio.gather(
             repeat("audits", self.refresh, _REFRESH_SECONDS),
             repeat("summaries", self.expire, HOUR),
+            DocumentRecorder(self._runtime, self._settings).run(),
         )
 
     async def refresh(self) -> None:

@@ -6,6 +6,7 @@ from monitor.pipeline.runtime import Runtime
 from monitor.web.pages import assets
 from monitor.web.pages.answers import AnswerPages
 from monitor.web.pages.audits import AuditPages
+from monitor.web.pages.documents import DocumentPages
 from monitor.web.pages.incidents import IncidentPages
 from monitor.web.pages.overview import OverviewPages
 from monitor.web.pages.queue import QueuePages
@@ -20,6 +21,7 @@ _PAGES = (
     IncidentPages,
     AnswerPages,
     QueuePages,
+    DocumentPages,
     AuditPages,
     SentencePages,
     SignInPages,

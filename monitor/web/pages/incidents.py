@@ -12,6 +12,7 @@ from monitor.errors import UserError
 from monitor.pipeline.drift.baselines import Baselines
 from monitor.review.incidents import details
 from monitor.review.incidents.acceptances import Versions, changes_during, versions_to_accept
+from monitor.review.incidents.documents import incident_documents
 from monitor.review.incidents.questions import repeated_question
 from monitor.review.incidents.sentences import load_sentences
 from monitor.review.queue import filter_for
@@ -58,6 +59,7 @@ class IncidentPages(PageGroup):
             details=await site.read(details.load_details, incident, site.now()),
             worst=await site.read(details.worst_answers, incident, _WORST_ON_THE_PAGE),
             questions=await site.read(details.typical_questions, incident),
+            documents=await site.read(incident_documents, incident),
             sentences=await site.read(load_sentences, incident),
             repeated=await site.read(repeated_question, incident),
             queue_filter=filter_for(SIGNALS[incident.chief_signal]),
@@ -99,6 +101,7 @@ class IncidentPages(PageGroup):
         fields = (*_ANSWER_FIELDS, SIGNALS[incident.chief_signal].sort_field, "count")
         view = incident_view(incident, site.settings)
         view["typical_questions"] = await site.read(details.typical_questions, incident)
+        view["documents"] = [one.view() for one in await site.read(incident_documents, incident)]
         view["recurring_sentences"] = await site.read(load_sentences, incident)
         view["repeated_question"] = await site.read(repeated_question, incident)
         view["worst_counted_among"] = worst.counted_among

@@ -1,0 +1,1 @@
+"""The documents at fault, and the topics that the corpus lacks."""
