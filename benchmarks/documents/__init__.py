@@ -1,0 +1,1 @@
+"""How often documents are rightly and wrongly named, and what the page costs."""
