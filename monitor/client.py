@@ -45,7 +45,7 @@ _FIELDS = frozenset(
     (
         *("id", "type", "service", "timestamp", "query", "answer", "contexts", "history", "error"),
         *("latency_ms", "labels", "model", "usage", "session_id", "user_id", "trace_id", "span_id"),
-        *("rating", "stars", "comment", "finish_reason", "contexts_unknown"),
+        *("rating", "stars", "comment", "finish_reason", "contexts_unknown", "scores"),
     )
 )
 _FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
@@ -106,6 +106,7 @@ class Exchange(_Block):
         self.contexts: Any = None
         self.usage: Any = None
         self.labels: Any = {}
+        self.scores: Any = {}
         vars(self).update(fields)
         self.id = _id_or_new(fields.get("id"))
         self._record = record
@@ -117,6 +118,8 @@ class Exchange(_Block):
 
     def _end(self, milliseconds: float, error: BaseException | None) -> None:
         fields = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        if isinstance(self.scores, dict) and not self.scores:
+            del fields["scores"]
         given = fields.get("latency_ms")
         stages = self._stages | (given if isinstance(given, dict) else {})
         fields["latency_ms"] = {"total": milliseconds} | stages
@@ -166,6 +169,10 @@ class Monitor:
         """Record a vote on the exchange with this id: `up` or `down`, a boolean, or `stars=`."""
         self._send(id, fields | {"type": "feedback", "rating": rating, "comment": comment})
 
+    def score(self, id: Any, scores: Mapping[str, Any], **fields: Any) -> None:
+        """Record your own scores of the exchange with this id, such as `{"judge": 4}`."""
+        self._send(id, fields | {"type": "score", "scores": scores})
+
     @property
     def stats(self) -> Stats:
         """The counts of this process."""
@@ -203,7 +210,7 @@ class Monitor:
         # the time are part of it, which is what makes a retry count once.
         try:
             event = {name: value for name, value in fields.items() if value is not None}
-            if event.get("type") != "feedback":
+            if event.get("type") not in ("feedback", "score"):
                 event = _current_trace() | event
                 event["labels"] = {**self._labels, **event.get("labels", {})}
                 _read_framework_objects(event)

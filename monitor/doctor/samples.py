@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from monitor.durations import format_time
-from monitor.events.schema import Event, Exchange
-from monitor.phrasing import counted
+from monitor.events.fields import quoted_name
+from monitor.events.schema import Event, Feedback, ScoreEvent
+from monitor.phrasing import counted, listed
 
 Redact = Callable[[str], str]
 
@@ -15,7 +16,9 @@ _SHOWN_CONTEXTS = 3
 def of_each_type(events: Sequence[Event], number: int) -> list[Event]:
     """The newest `number`, and more where it takes more to have one of each type."""
     # An exchange shows more of what can go wrong than a vote does.
-    ordered = sorted(events, key=lambda event: (event.type == "feedback", -event.timestamp))
+    ordered = sorted(
+        events, key=lambda event: (event.type in ("feedback", "score"), -event.timestamp)
+    )
     firsts: dict[str, int] = {}
     for index, event in enumerate(ordered):
         firsts.setdefault(event.type, index)
@@ -27,8 +30,14 @@ def of_each_type(events: Sequence[Event], number: int) -> list[Event]:
 def describe_event(event: Event, redact: Redact | None) -> Iterator[str]:
     """The lines that show an event. Without `redact`, a text is shown by its length alone."""
     yield f"{event.type} {event.service}/{event.id} at {format_time(event.timestamp)}"
-    if not isinstance(event, Exchange):
+    if isinstance(event, Feedback):
         yield f"  rating    {event.rating}"
+        return
+    if event.scores:
+        yield "  scores    " + listed(
+            quoted_name(name) or "(another name)" for name in event.scores
+        )
+    if isinstance(event, ScoreEvent):
         return
     content = event.content
     yield f"  query     {_excerpt(content.query, redact)}"

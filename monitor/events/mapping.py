@@ -15,13 +15,14 @@ _OUTER_TYPE = "ce_type"
 PLAIN_FIELDS = (
     *("id", "type", "service", "timestamp", "query", "answer", "contexts", "history", "error"),
     *("latency_ms", "labels", "model", "usage", "session_id", "user_id", "trace_id", "span_id"),
-    *("rating", "stars", "comment", "latency_s", "finish_reason", "contexts_unknown"),
+    *("rating", "stars", "comment", "latency_s", "finish_reason", "contexts_unknown", "scores"),
 )
 _PARTS = {
     "latency_ms": None,
     "latency_s": None,
     "labels": None,
     "usage": None,
+    "scores": None,
     "contexts": ("text", "id", "score"),
 }
 

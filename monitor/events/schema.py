@@ -1,7 +1,8 @@
 """Events as the rest of the package sees them, after decoding has normalised their forms."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Final, Literal, NamedTuple
+from typing import Any, ClassVar, Final, Literal, NamedTuple
 
 from monitor.events.finish_reasons import Finish
 
@@ -81,6 +82,8 @@ class Exchange:
     contexts_unknown: bool = False  # They were not recorded, which is no empty retrieval.
     finish: Finish | None = None
     ending: Ending = UNKNOWN_ENDING  # Judged on admission, while the text is still there.
+    scores: Mapping[str, Any] | None = None  # The team's own, by name, as they were sent.
+    checks: dict[str, bool] | None = None  # Made when `ending` is. By each one's `Signal.field`.
 
 
 @dataclass(slots=True)
@@ -99,4 +102,20 @@ class Feedback:
     is_attached: bool = False  # It came on its exchange, and is no event of its own.
 
 
-Event = Exchange | Feedback
+@dataclass(slots=True)
+class ScoreEvent:
+    """A team's own scores of the exchange with the same service and id."""
+
+    type: ClassVar[Literal["score"]] = "score"
+
+    id: str
+    service: str
+    timestamp: float
+    scores: Mapping[str, Any]
+    session_id: str | None = None
+    user_id: str | None = None
+    # Over OTLP the service is only the sender's, and the exchange may have any of these ids.
+    possible_ids: tuple[str, ...] = ()
+
+
+Event = Exchange | Feedback | ScoreEvent

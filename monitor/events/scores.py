@@ -1,12 +1,9 @@
 """The field `scores`. Reading it never fails, since a bad score must not cost its exchange."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any
 
 from monitor.events.fields import is_missing
-
-NO_SCORES: Mapping[str, Any] = MappingProxyType({})
 
 
 class EvaluatorError(Exception):
@@ -22,7 +19,7 @@ def read_scores(value: Any) -> Mapping[str, Any]:
         return {str(name): _unwrapped(one) for name, one in value.items()}
     if type(value) is list:
         return {_name_of(item): _unwrapped(item) for item in value}
-    return NO_SCORES if is_missing(value) or value == "" else {"": value}
+    return {} if is_missing(value) or value == "" else {"": value}
 
 
 def _name_of(item: Any) -> str:

@@ -55,6 +55,8 @@ class CellTypes:
         root, _, part = field.partition(".")
         if root in NUMBER_FIELDS:
             return lambda text: self._number(text, field)
+        if root == "scores":  # Whoever reads it knows each one's range, and names its faults.
+            return (lambda text: self._own_score(text, field)) if part else opened
         if field in _TEXT_LISTS:
             return lambda text: self._texts(text, field)
         if field in ID_LISTS or field == "relevant_docs":
@@ -91,6 +93,12 @@ class CellTypes:
         if not _PLAIN_NUMBER.fullmatch(plain):
             return text
         return float(f"{float(plain) / 100:.15g}") if is_percentage else _to_number(plain)
+
+    def _own_score(self, text: str, field: str) -> Any:
+        try:
+            return self._number(text, field)
+        except BadCellError:
+            return text
 
     def _without_commas(self, text: str, field: str) -> str:
         if field not in RATIO_FIELDS and (grouped := _GROUPED.fullmatch(text)):

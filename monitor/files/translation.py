@@ -178,5 +178,5 @@ def _drop_empty_cells(has_answer_column: bool, row: Fields) -> None:
     keeps_answer = has_answer_column and "answer" in row
     for name in [name for name, value in row.items() if value is None]:
         del row[name]
-    if keeps_answer and str(row.get("type", "")).lower() not in ("request", "feedback"):
+    if keeps_answer and str(row.get("type", "")).lower() not in ("request", "feedback", "score"):
         row.setdefault("answer", "")

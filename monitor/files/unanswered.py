@@ -20,5 +20,7 @@ def no_answer(data: Mapping[str, Any]) -> str:
         return "`answer` is null"
     if "rating" in data:
         return 'there is no `answer`, and a vote needs "type": "feedback"'
+    if "scores" in data and "query" not in data:
+        return 'there is no `answer`, and scores on their own need "type": "score"'
     fields = listed(data) or "its fields"
     return f"there is no `answer` among {fields}. Name yours with --map answer=NAME"

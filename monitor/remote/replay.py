@@ -35,7 +35,7 @@ class _Restamper:
     def present_time(self, event: Event, now: float) -> float:
         if event.type == "exchange":
             return now
-        key = (event.service, event.id, event.type == "feedback")
+        key = (event.service, event.id, event.type in ("feedback", "score"))
         shift = self._shifts.setdefault(key, now - event.timestamp)
         if len(self._shifts) > _REMEMBERED_IDS:
             self._shifts.popitem(last=False)

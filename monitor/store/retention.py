@@ -5,7 +5,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from monitor.store.dialects import Key, delete_keys, is_sqlite
+from monitor.store.dialects import Key, delete_keys, is_sqlite, matching
+from monitor.store.schema.own_tables import own_scores
 from monitor.store.schema.review_tables import review_queue
 from monitor.store.schema.tables import (
     Keep,
@@ -86,7 +87,26 @@ def delete_old_exchanges(
     scores = (evaluations, review_queue) if keep == Keep.EVALUATED else ()
     for table in (*scores, texts, exchanges):
         delete_keys(connection, table, keys)
+    # A score that came later is remembered for as long as it could be delivered again.
+    for is_its_score in matching(own_scores, keys):
+        is_old = own_scores.c.received_at <= before
+        connection.execute(own_scores.delete().where(is_its_score, is_old))
+        connection.execute(own_scores.update().where(is_its_score).values(is_alone=True))
     return len(keys)
+
+
+def delete_lone_scores(connection: sa.Connection, before: float) -> int:
+    """Delete old own scores that have no exchange. The others are left to go with theirs."""
+    own = own_scores.c
+    oldest = sa.select(own.id).where(sa.text("is_alone"), own.received_at <= before)
+    ids = connection.scalars(oldest.order_by(own.received_at).limit(ROWS_AT_A_TIME)).all()
+    if ids:
+        has_exchange = sa.exists().where(
+            exchanges.c.service == own.service, exchanges.c.event_id == own.event_id
+        )
+        connection.execute(own_scores.delete().where(own.id.in_(ids), ~has_exchange))
+        connection.execute(own_scores.update().where(own.id.in_(ids)).values(is_alone=False))
+    return len(ids)
 
 
 def delete_old_votes(connection: sa.Connection, before: float, scope: Scope = ALL) -> int:
@@ -167,7 +187,7 @@ def data_size(connection: sa.Connection) -> int:
             for name in ("page_count", "freelist_count", "page_size")
         )
         return int((pages - free) * page_size)
-    tables = (exchanges, texts, evaluations, endings, votes)
+    tables = (exchanges, texts, evaluations, endings, own_scores, votes)
     return sum(_live_size(connection, table) for table in tables)
 
 

@@ -21,11 +21,11 @@ FLAG_FIELDS = ("hallucinated", "faithful", "relevant", "unanswerable", "answerab
 FIELDS = (*PLAIN_FIELDS, *GOLDEN_FIELDS, *_SCORE_FIELDS, *FLAG_FIELDS, "spans")
 
 # These can be spread over columns such as `labels.prompt`.
-MAP_FIELDS = ("labels", "latency_ms", "latency_s", "usage", "required_points")
+MAP_FIELDS = ("labels", "latency_ms", "latency_s", "usage", "required_points", "scores")
 # A row is of no use without one of these.
 MAIN_FIELDS = (
     *("query", "answer", "contexts", "reference", "reference_contexts", "retrieved_ids"),
-    *("relevant_ids", "rating", "outcome", "hallucinated", *RATIO_FIELDS),
+    *("relevant_ids", "rating", "scores", "outcome", "hallucinated", *RATIO_FIELDS),
 )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from monitor.events.rejects import Reject
-from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Feedback
+from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Feedback, ScoreEvent
 from monitor.events.traces.spans import Span
 from monitor.store.database import Connection
 from monitor.store.erasure import Subject, erase_exchanges, erased_among, has_erasures
@@ -71,4 +71,6 @@ def _subjects_in_payload(reject: Reject) -> list[Subject]:
 def _stripped(event: Event) -> Event:
     if isinstance(event, Feedback):
         return replace(event, comment=None, session_id=None, user_id=None)
+    if isinstance(event, ScoreEvent):
+        return replace(event, session_id=None, user_id=None)
     return replace(event, content=Content(), session_id=None, user_id=None)

@@ -10,6 +10,7 @@ from monitor.events.traces.assembly.outputs import without_text
 from monitor.events.traces.spans import Span, SpanKind
 from monitor.pipeline.ingest.erased import erased_traces
 from monitor.pipeline.ingest.redactors import Redactors
+from monitor.pipeline.own.intake import check_answer
 from monitor.pipeline.settings import PipelineSettings
 from monitor.signals.endings import judge_ending
 from monitor.store.database import Connection
@@ -127,6 +128,12 @@ def _add_to_trace(
                 continue
         ignored = settings.for_service(span.service).ignored_sentences()
         span.ending = judge_ending(span.answer, ignored=ignored)
+        if settings.checks:
+            # The trace may turn out to be that of the service that called this span's.
+            owners = {span.service, trace.first_service}
+            span.checks = check_answer(
+                span.answer, (settings.for_service(one).own for one in owners)
+            )
         redact = partial(redactors.of(span.service).redact_content, scope=redaction_scope(trace))
         kept = span.redacted(redact) if trace.keeps_text else without_text(span)
         row, size = waiting.span_row(kept, trace.is_erased)

@@ -88,7 +88,7 @@ def admit_scores(
 
 def _enter_attached(ledger: Ledger, event: Exchange, is_new: bool, own: OwnSignals) -> None:
     """An application may send an exchange again once it has its scores, so those still count."""
-    key, readings = (event.service, event.id), read_scores(own, event.scores)
+    key, readings = (event.service, event.id), read_scores(own, event.scores or {})
     for name, value in readings.values.items():
         ledger.enter(key, own.signals[name], value, event.timestamp)
     if not is_new:

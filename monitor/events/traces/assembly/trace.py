@@ -88,6 +88,7 @@ class Trace:
             contexts_unknown=result in (TraceOutcome.NO_RETRIEVAL, TraceOutcome.NO_DOCUMENT_TEXT),
             finish=finish,
             ending=ending.as_reported(finish),
+            checks=(self._span_with_answer() or self._source).checks,
         )
         return exchange, TraceOutcome.FAILED if failed else result
 

@@ -60,6 +60,7 @@ def _with_messages(call: Span, records: Sequence[Span]) -> Span:
     traits = sorted({trait for part in parts for trait in part.traits})
     finish = next((part.finish for part in parts if part.finish), None)
     ending = next((part.ending for part in parts if part.ending.is_known), call.ending)
+    call = replace(call, checks=next((part.checks for part in parts if part.checks), None))
     return replace(
         call, content=content, side_text=side_text, traits=traits, finish=finish, ending=ending
     )

@@ -20,13 +20,14 @@ _REMOTE_PARENT = 0x300  # Both "it is known whether the parent is remote" and "i
 _ENTRY_KINDS = (Span.SPAN_KIND_SERVER, Span.SPAN_KIND_CONSUMER)
 _ID_KEYS = {"traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id"}
 _BASE64 = re.compile(r"(?:[\w+/-]{4})*[\w+/-]{2}[\w+/=-]=", re.ASCII)
-_OWN_SCOPE = "rag-monitor"
+OWN_SCOPE = "rag-monitor"
 # A span with no attribute under these names is none of ours, and its values are never read.
 _PREFIXES = (
     *("gen_ai.", "openinference.", "llm.", "retrieval.", "reranker.", "traceloop."),
     *("ai.", "langfuse.", "gcp.vertex.agent.", "haystack.", "rag."),
 )
 SEARCH_HIT = "db.query.result"  # The name of a vector store's event for each document.
+EVALUATION = "gen_ai.evaluation.result"
 
 
 @dataclass(slots=True)
@@ -91,7 +92,7 @@ def read_spans(payload: bytes, is_json: bool) -> list[RawSpan]:
     for group in parse_request(ExportTraceServiceRequest(), payload, is_json).resource_spans:
         resource = read_attributes(group.resource.attributes)
         for scoped in group.scope_spans:
-            if scoped.scope.name != _OWN_SCOPE:
+            if scoped.scope.name != OWN_SCOPE:
                 spans += filter(None, (_read_span(span, resource) for span in scoped.spans))
     return spans
 
@@ -102,7 +103,7 @@ def _read_span(span: Any, resource: Attributes) -> RawSpan | None:
     if not (
         is_root
         or any(pair.key.startswith(_PREFIXES) for pair in span.attributes)
-        or any(event.name == SEARCH_HIT for event in span.events)
+        or any(event.name in (SEARCH_HIT, EVALUATION) for event in span.events)
     ):
         return None
     return RawSpan(
