@@ -16,7 +16,13 @@ from pydantic import (
 # A name belongs here once all the code that reads it goes through `for_service`.
 BY_SERVICE = frozenset(
     {
-        *("sample_rate", "min_per_hour", "contexts_from_prompt", "rating_scale"),
+        *(
+            "sample_rate",
+            "min_per_hour",
+            "canary_extra_scores",
+            "contexts_from_prompt",
+            "rating_scale",
+        ),
         *("redact", "redact_patterns", "keep_text", "feedback_window"),
         *("text_retention", "score_retention"),
         *("profile", "multilingual", "calibration", "context_similarity", "judge_second_opinion"),

@@ -16,6 +16,9 @@ class StoreSettings(EventSettings, use_attribute_docstrings=True):
     max_backlog: int = Field(default=5000, ge=1)
     """Past this many answers waiting for a scorer, the services that hold more than their share
     of them shed new ones by hash. Backfill has a backlog of its own, of the same size."""
+    canary_extra_scores: int = Field(default=2000, ge=0)
+    """The most answers of a new release that are scored beyond the sample, to hasten its verdict.
+    0 turns it off."""
     max_services: int = Field(default=500, ge=1)
     """Further services share the label value `__overflow__`."""
     backfill_after: Duration = Field(default=HOUR, gt=0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from monitor.events.joining import ExchangeUpdate, join, join_content, start
 from monitor.events.redaction import Redactor
 from monitor.events.schema import Content, Exchange
+from monitor.pipeline.canary.sampling import ReleaseSampler
 from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.ingest.sampler import Sampler
 from monitor.pipeline.settings import StoreSettings
@@ -35,6 +36,7 @@ def admit(
     events: Sequence[Exchange],
     settings: StoreSettings,
     redactors: Redactors,
+    releases: ReleaseSampler,
     now: float,
 ) -> tuple[list[ExchangeUpdate], list[tuple[str, Outcome]], int]:
     """Store the exchanges, and queue those that are sampled.
@@ -46,7 +48,7 @@ def admit(
     kept = {
         key: keep
         for key, arrival in arrivals.items()
-        if arrival.events and (keep := _sample(arrival, sampler, settings)) is not None
+        if arrival.events and (keep := _sample(arrival, sampler, releases, settings)) is not None
     }
     texts = {
         key: (content, keep)
@@ -81,22 +83,34 @@ def _join(
     return arrivals, updates
 
 
-def _sample(arrival: _Arrival, sampler: Sampler, settings: StoreSettings) -> Keep | None:
+def _sample(
+    arrival: _Arrival, sampler: Sampler, releases: ReleaseSampler, settings: StoreSettings
+) -> Keep | None:
     """Decide whether the exchange is scored. Gives how long its text is kept, if at all."""
     stored = arrival.stored
+    own = settings.for_service(stored.joined.service)
     if arrival.is_new:
         stored.waiting_inclusion = sampler.draw(arrival.events[0])
+    # Only now are the labels known, since either half may bring them.
+    raised = releases.count(stored.joined) if stored.joined.is_complete else None
+    if raised and _has_text_if_unsampled(arrival, own):
+        sampler.draw_again(stored, *raised)
     is_for_scorer = stored.waiting_inclusion is not None
     if is_for_scorer and stored.joined.is_complete:
         parts = [arrival.earlier_text or _NO_CONTENT, *(event.content for event in arrival.events)]
         has_answer = any(part.answer is not None for part in parts)
         is_for_scorer = sampler.queue_or_shed(stored, has_answer)
-    own = settings.for_service(stored.joined.service)
     if stored.keep is Keep.FOREVER and own.keep_text:
         return Keep.FOREVER
     if is_for_scorer:
         return Keep.EVALUATED
     return Keep.BRIEFLY if own.keeps_unsampled_text else None
+
+
+def _has_text_if_unsampled(arrival: _Arrival, settings: StoreSettings) -> bool:
+    if arrival.is_new:
+        return settings.needs_all_text
+    return settings.keeps_unsampled_text and arrival.earlier_text is not None
 
 
 def _redact(arrival: _Arrival, redactor: Redactor) -> Content:

@@ -8,6 +8,7 @@ from monitor.events.parsing import clean
 from monitor.events.rejects import Reason, Reject
 from monitor.events.schema import Event, Exchange, Feedback
 from monitor.events.traces.spans import Span
+from monitor.pipeline.canary.sampling import ReleaseSampler
 from monitor.pipeline.ingest.admission import admit
 from monitor.pipeline.ingest.endings import excuse_sign_offs, judge_endings, record_endings
 from monitor.pipeline.ingest.erased import erased_positions, strip_erased
@@ -78,7 +79,8 @@ class BatchWriter:
         services = {event.service for event in events}
         labels = register_services(connection, services, settings.max_services, now)
         open_ends = excuse_sign_offs(connection, exchanges)
-        updates, ended, queued = admit(connection, exchanges, settings, redactors, now)
+        releases = ReleaseSampler(connection, settings, labels, now)
+        updates, ended, queued = admit(connection, exchanges, settings, redactors, releases, now)
         changes = admit_votes(connection, feedback, settings, redactors, now)
         votes = [vote for change in changes for vote in change.counted]
 
@@ -98,6 +100,7 @@ class BatchWriter:
         max_stages = settings.max_label_values
         counts, stages = count_exchanges(updates, labels, self.stages, max_stages, now)
         counts.update(count_votes(changes, labels))
+        releases.save()
         add_traffic(connection, counts)
         duplicates = len(sent) - len(updates) - sum(not vote.is_attached for vote in votes)
         return WriteResult(

@@ -74,8 +74,11 @@ def record_endings(
         if service_labels[answer.service] == answer.service:  # Not past `max_services`.
             minutes[answer.service, int(min(answer.event_time, now) // MINUTE)].append(answer)
     hours: dict[tuple[str, int], list[Joined]] = defaultdict(list)
-    for (service, minute), answers in minutes.items():
-        hours[service, hour_of(minute * MINUTE)] += answers
+    for update in updates:  # A canary's error rate needs those without an answer too.
+        one = update.exchange
+        has_ended = update.fails or (update.completes and not one.failed)
+        if has_ended and service_labels[one.service] == one.service:
+            hours[one.service, hour_of(min(one.event_time, now))].append(one)
     tested = []
     for (service, hour), answers in hours.items():
         last_hour, this_hour = recent_requests(connection, service, hour)

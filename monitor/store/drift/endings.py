@@ -8,6 +8,7 @@ from monitor.drift.observations import Observation, ending_levels, segments_of
 from monitor.store.schema.tables import endings
 
 IS_DUE = endings.c.drift_pending == sa.true()
+_HAS_ANSWER = endings.c.truncated.is_not(None) | endings.c.empty.is_not(None)
 
 
 def due_endings(connection: sa.Connection, service: str, limit: int) -> list[Observation]:
@@ -27,7 +28,8 @@ def tested_endings(
 ) -> list[Observation]:
     """The last `limit` in a range of event time, or else of the live ones, oldest first."""
     when = endings.c.event_time.between(*times) if times else endings.c.backfill == sa.false()
-    query = endings.select().filter_by(drift_pending=False, service=service).where(when)
+    query = endings.select().filter_by(drift_pending=False, service=service)
+    query = query.where(when, _HAS_ANSWER)
     latest = query.order_by(endings.c.event_time.desc(), endings.c.id.desc()).limit(limit)
     return _read(connection, latest)[::-1]
 

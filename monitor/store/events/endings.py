@@ -1,4 +1,4 @@
-"""The rows from which drift reads how answers ended."""
+"""The rows from which drift and the canary read how requests ended."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from monitor.events.joining import Joined
 from monitor.events.questions import question_key
+from monitor.events.schema import UNKNOWN_ENDING
 from monitor.store.dialects import Key
 from monitor.store.schema.tables import endings
 
@@ -28,9 +29,10 @@ def queue_endings(
             "labels": answer.labels,
             "session_id": answer.session_id,
             "question_key": question_key(queries.get((answer.service, answer.id))),
-            "open_end": open_ends.get((answer.service, answer.id)),
-            "drift_pending": True,
-            **answer.ending._asdict(),
+            "open_end": None if answer.failed else open_ends.get((answer.service, answer.id)),
+            "drift_pending": answer.ending.is_known and not answer.failed,
+            "failed": answer.failed,
+            **(UNKNOWN_ENDING if answer.failed else answer.ending)._asdict(),
         }
         for answer in answers
     ]

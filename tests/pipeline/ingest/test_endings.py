@@ -38,7 +38,8 @@ async def test_every_answer_counts_once_though_none_is_sampled(new_pipeline):
     assert counted(pipeline, "empty_rate") == (1, 5)
     of_v2 = {"signal": "truncation_rate", "value": "v2"}
     assert pipeline.scrape().total("rag_release_score_ratio_sum", **of_v2) == 2
-    assert len(pipeline.rows(endings)) == 5
+    stored = [(row.drift_pending, row.failed) for row in pipeline.rows(endings)]
+    assert sorted(stored) == [(False, True)] + 5 * [(True, False)]
 
 
 async def test_slogan_without_a_full_stop_is_cut_off_once_for_each_service(new_pipeline):
