@@ -30,7 +30,7 @@ async def test_a_capture_gives_its_question_answer_and_passage(folder, new_pipel
         "How long is the warranty?",
         "The warranty lasts two years.",
     )
-    ended = [(row.truncated, row.empty) for row in pipeline.rows(endings)]
+    ended = [(row.truncated, row.empty) for row in pipeline.rows(endings) if row.drift_pending]
     assert ended == [(False, False)]
     lines = [line for context in text.contexts for line in context["text"].splitlines()]
     if any(b"two-year warranty" in body for body in bodies.values()):

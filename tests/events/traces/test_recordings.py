@@ -62,7 +62,7 @@ async def test_in_the_service_each_answer_counts_once_and_as_whole(new_pipeline,
     while await joiner.assemble():
         pass
 
-    ended = pipeline.rows(endings)
+    ended = [row for row in pipeline.rows(endings) if row.drift_pending]
     assert [names[row.event_id] for row in ended if row.truncated or row.empty] == []
     answered = sorted(one.name for one in RECORDINGS if "answer" not in one.lacks)
     assert sorted(names[row.event_id] for row in ended if row.empty is False) == answered

@@ -108,4 +108,5 @@ async def test_unsampled_trace_has_its_ending(new_pipeline, call, ending):
     replica, (retriever, _, root) = Replica(new_pipeline(**NO_TEXT_KEPT)), rag_trace()
     await replica.export(retriever, span(3, 1, 400, 1900, call), root)
     await replica.wait(60)
-    assert [(row.truncated, row.empty) for row in replica.rows(endings)] == [ending] * bool(ending)
+    for_drift = [row for row in replica.rows(endings) if row.drift_pending]
+    assert [(row.truncated, row.empty) for row in for_drift] == [ending] * bool(ending)

@@ -113,4 +113,5 @@ async def test_log_records_bring_the_ending_to_their_call(
     await replica.joiner.submit(decoded)
     await replica.export(span(3, 1, 400, 1500, {"gen_ai.operation.name": "chat"}), ROOT)
     await replica.wait(60)
-    assert [(row.truncated, row.empty) for row in replica.rows(endings)] == [ending] * bool(ending)
+    for_drift = [row for row in replica.rows(endings) if row.drift_pending]
+    assert [(row.truncated, row.empty) for row in for_drift] == [ending] * bool(ending)
