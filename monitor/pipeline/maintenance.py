@@ -7,6 +7,7 @@ import structlog
 from monitor.durations import DAY, HOUR
 from monitor.errors import UserError
 from monitor.pipeline import retention
+from monitor.pipeline.erasure import ErasureWorker
 from monitor.pipeline.ingest.admission import end_overdue_halves
 from monitor.pipeline.loops import Outage, repeat
 from monitor.pipeline.runtime import Runtime
@@ -16,11 +17,13 @@ from monitor.store.events import queue
 from monitor.store.events.releases import recent_labels
 from monitor.store.events.traffic import known_services
 from monitor.store.retention import ROWS_AT_A_TIME, data_size, unsampled_text_cutoff
+from monitor.store.waits import end_frozen_transactions
 from monitor.telemetry import span
 
 log = structlog.get_logger(__name__)
 
 _WATCH_INTERVAL = 1.0
+_FROZEN_INTERVAL = 2.0
 _RETENTION_INTERVAL = 10.0
 
 
@@ -30,6 +33,7 @@ class StoreMaintenance:
         self._database = runtime.database
         self._settings = settings
         self._swept: retention.Swept = {}
+        self.erasures = ErasureWorker(runtime)
         self._outage = Outage("The store is working again.")
         self._knows_releases = False
         runtime.states["store"] = lambda: "up" if self._database.is_up else "down"
@@ -53,6 +57,8 @@ class StoreMaintenance:
             repeat("watch", self.watch, _WATCH_INTERVAL),
             repeat("retention", self.expire, _RETENTION_INTERVAL),
             repeat("hourly", self.expire_hourly, HOUR),
+            repeat("frozen", self.end_frozen, _FROZEN_INTERVAL),
+            self.erasures.run(),
         )
 
     def _report(self, error: object) -> None:
@@ -80,9 +86,14 @@ class StoreMaintenance:
         if database.is_up:
             self._outage.ended()
         else:
-            self._report(database.last_failure)
+            hung = f"The store {database.name} is keeping us waiting"
+            self._report(hung if database.is_hung else database.last_failure or hung)
         runtime.recorder.count_outcomes(ended)
         return len(ended) >= ROWS_AT_A_TIME
+
+    async def end_frozen(self) -> None:
+        if ended := await self._database.read(end_frozen_transactions):
+            log.warning("Ended the transactions of a replica that has frozen.", transactions=ended)
 
     async def expire(self) -> None:
         database, settings, clock = self._database, self._settings, self._runtime.clock

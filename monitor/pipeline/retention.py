@@ -14,6 +14,7 @@ from monitor.store.database import Connection
 from monitor.store.dialects import try_lock
 from monitor.store.retention import Scope
 from monitor.store.schema.tables import Keep
+from monitor.store.waits import allow_long_statements
 
 _LOCK = "retention"
 
@@ -60,6 +61,7 @@ def expire_by_age(
 def expire_hourly(connection: Connection, settings: StoreSettings, now: float) -> None:
     """Delete what takes a scan to find. A retired service frees its place under `max_services`."""
     if try_lock(connection, _LOCK):
+        allow_long_statements(connection)
         for before, scope in cutoffs(settings, lambda own: now - own.score_retention):
             retention.delete_traffic(connection, before, scope)
         for before, scope in cutoffs(settings, lambda own: now - own.text_retention):

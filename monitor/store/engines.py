@@ -1,6 +1,7 @@
 """Opening SQLite or PostgreSQL with the options that durability and recovery depend on."""
 
 import sqlite3
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import orjson
 import sqlalchemy as sa
 
 from monitor.errors import UserError
+from monitor.store.waits import ANSWER_SECONDS
 
 WRITES = "rag_monitor_writes"  # An execution option: this transaction will write.
 
@@ -31,6 +33,8 @@ _SQLITE_PRAGMAS = (
     "journal_size_limit = 134217728",
     "wal_autocheckpoint = 24576",
 )
+_BUSY_SECONDS = 20
+_CHECKPOINT_WAIT_MS = 250  # Writers wait while a checkpoint does.
 _WRITER_CACHE_KIB = 65536  # The index of about a million ids.
 
 
@@ -77,10 +81,23 @@ def _postgres(url: sa.URL, options: dict[str, Any]) -> sa.Engine:
         raise UserError(
             "PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in the checkout."
         ) from None
+    sa.event.listen(engine, "do_connect", _connect_postgres)
+    sa.event.listen(engine, "checkin", _expect_quick_answers)
     # First, since SQLAlchemy's own look at a new server could prepare a statement.
     configure = partial(_configure_postgres, _read_threshold(threshold))
     sa.event.listen(engine, "connect", configure, insert=True)
     return engine
+
+
+def _connect_postgres(_dialect: Any, _record: Any, arguments: Any, options: Any) -> Any:
+    from monitor.store.postgres_connection import BoundedConnection
+
+    return BoundedConnection.open(*arguments, **options)
+
+
+def _expect_quick_answers(connection: Any, _record: Any) -> None:
+    if connection is not None:  # It is, once it has failed.
+        connection.patience = ANSWER_SECONDS
 
 
 def _read_threshold(given: object) -> int | None:
@@ -107,11 +124,23 @@ def create_sqlite_writer(location: str) -> sa.Engine:
     return engine
 
 
+def empty_sqlite_log(engine: sa.Engine) -> bool:
+    """Move the write-ahead log into the store and cut it to nothing. False if a reader needs it."""
+    with closing(engine.raw_connection()) as connection, closing(connection.cursor()) as cursor:
+        cursor.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
+        try:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            [(is_blocked, _, _)] = cursor.fetchall()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+    return not is_blocked
+
+
 def _sqlite(path: str, options: dict[str, Any]) -> sa.Engine:
     if path in ("", ":memory:"):
         raise UserError("The store must be a file, or a restart would lose it. Give it a path.")
     url = sa.URL.create("sqlite", database=str(Path(path).expanduser()))
-    engine = sa.create_engine(url, connect_args={"timeout": 20}, **options)
+    engine = sa.create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, **options)
     sa.event.listen(engine, "connect", _configure_sqlite)
     sa.event.listen(engine, "begin", _begin_sqlite)
     sa.event.listen(engine, "handle_error", _overflow_as_data_error)

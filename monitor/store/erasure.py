@@ -10,7 +10,9 @@ from monitor.store.dialects import Key, among, insert_new, lock, matching, selec
 from monitor.store.events.spans import erase_traces, find_traces
 from monitor.store.events.texts import delete_texts
 from monitor.store.review.labels import erase_label_text
+from monitor.store.rewrites.requests import request_rewrites
 from monitor.store.schema.tables import endings, erasures, evaluations, exchanges, rejects, votes
+from monitor.store.waits import allow_long_statements
 
 _LOCK = "erasure"
 _MADE_FROM_TEXT = ("query_embedding", "sketch", "question_key")
@@ -24,16 +26,27 @@ class Subject(NamedTuple):
     service: str | None = None
 
 
-def erase(connection: sa.Connection, subject: Subject, now: float) -> int:
-    """Remove the text and the personal ids, and leave the counts. Gives the exchanges found."""
+def forbid(connection: sa.Connection, subject: Subject, now: float) -> None:
+    """Keep the subject's text from being stored from now on."""
     lock(connection, _LOCK)
-    keys = _find(connection, subject)
     _remember(connection, [subject], now)
+
+
+def erase(
+    connection: sa.Connection, subject: Subject, now: float, keys: Collection[Key] | None = None
+) -> int:
+    """Remove the text and the personal ids, and leave the counts. Gives the exchanges found.
+
+    Ingest waits for it, so give it some of the `keys` of a `search` that was made after `forbid`.
+    """
+    forbid(connection, subject, now)
+    keys = search(connection, subject) if keys is None else keys
     erase_exchanges(connection, keys, now)
     traces = find_traces(connection, *subject)
     erase_traces(connection, traces)
     # A reject could not be read, so nobody can tell whose text it holds.
-    connection.execute(rejects.update().values(excerpt=None))
+    connection.execute(rejects.update().where(rejects.c.excerpt.is_not(None)).values(excerpt=None))
+    request_rewrites(connection, now)
     return len(keys) + len(traces)
 
 
@@ -65,7 +78,9 @@ def erased_among(connection: sa.Connection, subjects: Iterable[Subject]) -> set[
     return {by_digest[row.digest] for row in rows}
 
 
-def _find(connection: sa.Connection, subject: Subject) -> set[Key]:
+def search(connection: sa.Connection, subject: Subject) -> set[Key]:
+    """The subject's exchanges. It reads every stored id."""
+    allow_long_statements(connection)
     column = "event_id" if subject.field == "id" else subject.field
     wanted = {column: subject.value}
     if subject.service is not None:

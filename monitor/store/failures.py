@@ -6,6 +6,7 @@ from enum import Enum, auto
 import sqlalchemy as sa
 
 DATABASE_ERRORS = (sa.exc.DBAPIError, sqlite3.Error, sa.exc.TimeoutError)
+LOCK_TIMEOUT, STATEMENT_TIMEOUT = "55P03", "57014"
 
 
 class FailureKind(Enum):
@@ -36,12 +37,16 @@ _SQLITE_OUTAGES = {
 }
 
 
+def sqlstate(error: Exception) -> str | None:
+    return getattr(getattr(error, "orig", error), "sqlstate", None)
+
+
 def classify(error: Exception) -> FailureKind:
     """Classify an error by the database's code: the drivers' classes mix bugs and outages."""
     cause = getattr(error, "orig", error)
     if getattr(error, "connection_invalidated", False):
         return FailureKind.OUTAGE
-    if code := getattr(cause, "sqlstate", None):
+    if code := sqlstate(error):
         kinds = (kind for kind, codes in _SQLSTATES.items() if code.startswith(codes))
         return next(kinds, FailureKind.BUG)
     if isinstance(error, sa.exc.DataError):  # The driver itself refused the value.

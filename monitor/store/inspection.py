@@ -19,7 +19,9 @@ from monitor.store.events.traffic import known_services, latest_trace_outcomes
 from monitor.store.failures import describe
 from monitor.store.migrations import current_schema, known_schemas
 from monitor.store.retention import data_size
+from monitor.store.rewrites.requests import Pending, pending
 from monitor.store.schema.tables import evaluations
+from monitor.store.waits import READ_SECONDS, bound_waits
 
 _CAN_WRITE = (
     "SELECT NOT pg_is_in_recovery() AND current_setting('default_transaction_read_only') = 'off' "
@@ -37,6 +39,7 @@ class Inspection:
     can_write: bool
     size: int = 0
     backlog: int = 0
+    erasures: Pending | None = None
     rejects: list[dict[str, Any]] = field(default_factory=list)
     contents: list[Content] = field(default_factory=list)
     traces: dict[str, dict[TraceOutcome, int]] = field(default_factory=dict)  # By service.
@@ -47,6 +50,7 @@ def inspect_store(database: Database, answers: int) -> Inspection:
     engine = _read_only_sqlite(Path(database.name)) if database.is_sqlite else database.engine
     try:
         with engine.connect() as connection:
+            bound_waits(connection, READ_SECONDS, writes=False)
             return _inspect(connection, answers)
     except sa.exc.DBAPIError as error:
         raise StoreUnavailableError(describe(error, database.name)) from None
@@ -68,6 +72,7 @@ def _inspect(connection: sa.Connection, answers: int) -> Inspection:
     if schema == known[0]:
         found.size = data_size(connection)
         found.backlog = sum(queue.backlog(connection).values())
+        found.erasures = pending(connection)
         found.rejects = latest_rejects(connection, KEPT_REJECTS)
         latest = sa.select(evaluations.c.service, evaluations.c.event_id)
         rows = connection.execute(latest.order_by(evaluations.c.id.desc()).limit(answers))

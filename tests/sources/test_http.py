@@ -107,9 +107,8 @@ async def test_a_known_service_is_exported_at_zero_by_a_new_process(new_service)
 async def test_erasure_by_the_api(new_service):
     _, client = await new_service()
     await client.post("/v1/events", json=[exchange(1, user_id=7), exchange(2, user_id=8)])
-    assert await (await client.post("/api/v1/erasures", json={"user_id": 7})).json() == {
-        "erased": 1
-    }
+    erasure = await client.post("/api/v1/erasures", json={"user_id": 7})
+    assert (await erasure.json())["erased"] == 1
     assert (await client.post("/api/v1/erasures", json={})).status == 400
 
 

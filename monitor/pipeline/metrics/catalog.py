@@ -116,6 +116,15 @@ class Metrics:
         )
 
 
+class ErasureMetrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        self.pending = Gauge(
+            "rag_erasure_pending_seconds",
+            "For how long erased text may have been left in the store's files. 0 if none is.",
+            registry=registry,
+        )
+
+
 class SinkMetrics:
     def __init__(self, registry: CollectorRegistry) -> None:
         self.records = Counter(

@@ -9,7 +9,10 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from monitor.errors import UserError
-from monitor.store.dialects import lock
+from monitor.store.dialects import is_sqlite, lock
+from monitor.store.rewrites.postgres import drop_copies, keep_out_of_statistics
+from monitor.store.rewrites.requests import personal_tables
+from monitor.store.waits import allow_long_statements
 
 # Its own name, since the database may be shared with an application that uses Alembic too.
 VERSION_TABLE = "rag_monitor_version"
@@ -36,6 +39,13 @@ def upgrade(connection: sa.Connection, revision: str = "head") -> None:
             f"The store has schema {current}, which a newer rag-monitor wrote. "
             "Upgrade rag-monitor, or restore a backup from before the upgrade."
         )
+    changes_postgres = not is_sqlite(connection) and current != known_schemas()[0]
+    if changes_postgres:
+        allow_long_statements(connection)
+        drop_copies(connection)  # Their triggers know the columns as they were.
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", _FOLDER.replace("%", "%%"))
     command.upgrade(config, revision)
+    if changes_postgres and revision == "head":
+        for table in personal_tables():
+            keep_out_of_statistics(connection, table)

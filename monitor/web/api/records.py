@@ -8,9 +8,11 @@ from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.fields import read_id
 from monitor.events.parsing import parse_json
+from monitor.pipeline.erasure import KEPT, REMOVED, describe_pending, erase
 from monitor.pipeline.runtime import Runtime
-from monitor.store.erasure import Subject, erase
+from monitor.store.erasure import Subject
 from monitor.store.events.rejects import KEPT_REJECTS, latest_rejects
+from monitor.store.rewrites.requests import Pending, pending
 
 _SUBJECT_FIELDS = ("id", "session_id", "user_id")
 
@@ -28,12 +30,28 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
 
     async def erasures(request: web.Request) -> web.Response:
         subject = _read_subject(parse_json(await request.read()))
-        count = await runtime.database.write(erase, subject, runtime.clock())
-        await runtime.database.scrub()
-        return web.json_response({"erased": count})
+        erased = await erase(runtime.database, subject, runtime.clock())
+        scope = {"removed": REMOVED, "kept": KEPT, "out_of_reach": erased.out_of_reach}
+        return web.json_response(
+            {"erased": erased.count} | _files_view(erased.pending) | scope,
+            status=202 if erased.pending else 200,
+        )
+
+    async def erasure_progress(_request: web.Request) -> web.Response:
+        return web.json_response(_files_view(await runtime.database.read(pending)))
 
     app.router.add_get("/api/v1/rejects", rejects)
     app.router.add_post("/api/v1/erasures", erasures)
+    app.router.add_get("/api/v1/erasures", erasure_progress)
+
+
+def _files_view(left: Pending | None) -> dict[str, Any]:
+    return {
+        "complete": left is None,
+        "message": describe_pending(left),
+        "pending": left.names if left else [],
+        "pending_since": left and format_time(left.since),
+    }
 
 
 def _read_subject(body: Any) -> Subject:

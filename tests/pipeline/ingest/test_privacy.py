@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from monitor.events.rejects import Reason, Reject
+from monitor.pipeline import erasure
 from monitor.scoring.results import Outcome, Score
 from monitor.store.erasure import Subject, erase
 from monitor.store.events import queue
@@ -61,8 +62,7 @@ async def test_erasure_removes_a_persons_text_and_survives_a_replay(new_pipeline
     await pipeline.runtime.ingest.submit([], [Reject("p", Reason.NOT_JSON, "c", b"private")])
     await pipeline.score_all()
 
-    assert await pipeline.database.write(erase, subject, clock.now) == 1
-    await pipeline.database.scrub()
+    assert (await erasure.erase(pipeline.database, subject, clock.now)).count == 1
     if pipeline.database.is_sqlite:
         files = Path(pipeline.database.name).parent.glob("monitor.db*")
         assert not any(b"private" in path.read_bytes() for path in files)

@@ -1,0 +1,1 @@
+"""Rewriting tables after an erasure: both databases leave deleted bytes in their files."""
