@@ -107,3 +107,8 @@ def _describe(
                 "The broker has deleted records that the group had not read.",
                 "Keep the service running, or raise the topic's retention.ms.",
             )
+        if any(committed.get(key, end) > end for key, end in offsets.ends.items()):
+            report.warn(
+                "The group's offset is past the end of the topic.",
+                "If the broker has lost records, `serve` reads again from the oldest.",
+            )

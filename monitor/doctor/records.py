@@ -23,6 +23,7 @@ from monitor.events.traces.outcomes import TraceOutcome
 from monitor.events.traces.spans import Span
 from monitor.phrasing import counted
 from monitor.pipeline.runtime import Runtime
+from monitor.pipeline.skew import TOLERANCE
 from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
 from monitor.sources.kafka.envelopes import open_record
@@ -188,12 +189,24 @@ class RecordCheck:
                 f"The median latency is {median(totals):g} ms, which looks like seconds.",
                 "If it is, map your field to `latency_s`.",
             )
-        newest = max(event.timestamp for event in exchanges)
-        if newest < self._now - self._settings.backfill_after:
-            self._report.warn(
-                f"The newest is from {format_time(newest)}. That is backfill, which never pages.",
-                "Check that the application still writes here, and its timestamps' time zone.",
-            )
+        self._check_times(exchanges)
+
+    def _check_times(self, exchanges: Sequence[Exchange]) -> None:
+        """Service by service, since one good clock would hide the others."""
+        by_time = sorted(exchanges, key=lambda event: event.timestamp)
+        for service, newest in {event.service: event.timestamp for event in by_time}.items():
+            finding = f"The newest is from {format_time(newest)}, for {service}."
+            if newest < self._now - self._settings.backfill_after:
+                self._report.warn(
+                    f"{finding} That is backfill, which never pages.",
+                    "Check that the application still writes here, its clock, and its "
+                    "timestamps' time zone.",
+                )
+            elif newest > self._now + TOLERANCE:
+                self._report.warn(
+                    f"{finding} That is in the future.",
+                    "Check the producer's clock, and its timestamps' time zone.",
+                )
 
     def _redact(self, text: str) -> str:
         return self._ingest.redactors.strictest.redact(text, "doctor")

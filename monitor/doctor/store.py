@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import time
 from collections import Counter
 from contextlib import closing
@@ -15,6 +16,8 @@ from monitor.doctor.traces import check_traces
 from monitor.durations import HOUR
 from monitor.errors import UserError
 from monitor.phrasing import counted
+from monitor.pipeline.erasure import describe_pending
+from monitor.pipeline.skew import describe_skew
 from monitor.settings import Settings
 from monitor.store.database import Database
 from monitor.store.inspection import Inspection, inspect_store
@@ -70,6 +73,11 @@ def _check_file(report: Checklist, path: Path) -> bool:
         return False
     if (free := shutil.disk_usage(folder).free) < _NEARLY_FULL:
         report.warn(f"The disk has {_size(free)} left.", "Make room, or lower `max_store_size`.")
+    if exists and path.stat().st_mode & stat.S_IROTH:
+        report.warn(
+            f"Every user of this machine may read {path}, which holds users' text.",
+            "Run chmod 600 on it, and on its -wal file.",
+        )
     if not exists:
         report.ok(f"{path} does not exist yet. `serve` will create it; {_size(free)} are free.")
     return exists
@@ -81,7 +89,15 @@ def _check_contents(report: Checklist, settings: Settings, found: Inspection) ->
             "The backlog has reached `max_backlog`, so answers are being shed.",
             "Check that a scorer runs. Add one, lower `sample_rate`, or use `--profile fast`.",
         )
-    since = time.time() - HOUR
+    now = time.time()
+    for service, skew in found.skews.items():
+        if skew.is_current(now) and skew.is_catching_up(now):
+            report.ok(" ".join(describe_skew(service, skew, now)))
+        elif skew.is_current(now):
+            report.warn(*describe_skew(service, skew, now))
+    if found.erasures:
+        report.warn(describe_pending(found.erasures))
+    since = now - HOUR
     causes = Counter(row["cause"] for row in found.rejects if row["received_at"] >= since)
     for cause, number in causes.most_common(3):
         report.warn(

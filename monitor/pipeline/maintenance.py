@@ -12,6 +12,7 @@ from monitor.pipeline.ingest.admission import end_overdue_halves
 from monitor.pipeline.loops import Outage, repeat
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.settings import PipelineSettings
+from monitor.pipeline.skew import SkewWatch
 from monitor.store.database import StoreUnavailableError
 from monitor.store.events import queue
 from monitor.store.events.releases import recent_labels
@@ -33,7 +34,8 @@ class StoreMaintenance:
         self._database = runtime.database
         self._settings = settings
         self._swept: retention.Swept = {}
-        self.erasures = ErasureWorker(runtime)
+        self._erasures = ErasureWorker(runtime)
+        self.skews = SkewWatch(runtime, settings)
         self._outage = Outage("The store is working again.")
         self._knows_releases = False
         runtime.states["store"] = lambda: "up" if self._database.is_up else "down"
@@ -58,7 +60,8 @@ class StoreMaintenance:
             repeat("retention", self.expire, _RETENTION_INTERVAL),
             repeat("hourly", self.expire_hourly, HOUR),
             repeat("frozen", self.end_frozen, _FROZEN_INTERVAL),
-            self.erasures.run(),
+            repeat("skews", self.skews.step, _WATCH_INTERVAL),
+            self._erasures.run(),
         )
 
     def _report(self, error: object) -> None:

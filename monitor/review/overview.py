@@ -19,6 +19,7 @@ from monitor.signals.values import UNJUDGED
 from monitor.store.database import Connection
 from monitor.store.drift.feed import scores_between
 from monitor.store.drift.states import changed_statuses, load_state
+from monitor.store.events.skews import Skew, current_skews
 from monitor.store.events.traffic import (
     known_services,
     latency_quantile,
@@ -46,6 +47,7 @@ class ServiceSummary:
     state: Health
     progress: float  # Of its first baseline of a score that pages.
     status: ServiceStatus
+    skew: Skew | None = None
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,9 @@ def summarise_services(
     statuses = {name: status for name, (_, status) in changed_statuses(connection, {}).items()}
     names = known_services(connection)
     counts = requests_and_errors(connection, names, now - HOUR, now)
+    skews = current_skews(connection, now)
     found = [
-        _summary(connection, name, status, counts[name], now)
+        _summary(connection, name, status, counts[name], skews.get(name), now)
         for name in names
         if (status := statuses.get(name, ServiceStatus())).retired_at is None
         or with_retired
@@ -129,7 +132,12 @@ def can_end_learning(connection: Connection, service: str, since: float, now: fl
 
 
 def _summary(
-    connection: Connection, service: str, status: ServiceStatus, counts: Counter[str], now: float
+    connection: Connection,
+    service: str,
+    status: ServiceStatus,
+    counts: Counter[str],
+    skew: Skew | None,
+    now: float,
 ) -> ServiceSummary:
     signals = status.signals
     learned = [signals[name].progress for name in _PAGING_SCORES if name in signals]
@@ -146,4 +154,4 @@ def _summary(
         state = "unscored"
     elif progress < 1:
         state = "learning"
-    return ServiceSummary(service, state, progress, status)
+    return ServiceSummary(service, state, progress, status, skew)

@@ -14,6 +14,7 @@ from monitor.store.dialects import is_sqlite
 from monitor.store.events import queue
 from monitor.store.events.exchanges import load_exchanges
 from monitor.store.events.rejects import KEPT_REJECTS, latest_rejects
+from monitor.store.events.skews import Skew, load_skews
 from monitor.store.events.texts import load_texts
 from monitor.store.events.traffic import known_services, latest_trace_outcomes
 from monitor.store.failures import describe
@@ -40,6 +41,7 @@ class Inspection:
     size: int = 0
     backlog: int = 0
     erasures: Pending | None = None
+    skews: dict[str, Skew] = field(default_factory=dict)
     rejects: list[dict[str, Any]] = field(default_factory=list)
     contents: list[Content] = field(default_factory=list)
     traces: dict[str, dict[TraceOutcome, int]] = field(default_factory=dict)  # By service.
@@ -73,6 +75,7 @@ def _inspect(connection: sa.Connection, answers: int) -> Inspection:
         found.size = data_size(connection)
         found.backlog = sum(queue.backlog(connection).values())
         found.erasures = pending(connection)
+        found.skews = load_skews(connection)
         found.rejects = latest_rejects(connection, KEPT_REJECTS)
         latest = sa.select(evaluations.c.service, evaluations.c.event_id)
         rows = connection.execute(latest.order_by(evaluations.c.id.desc()).limit(answers))

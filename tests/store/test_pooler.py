@@ -31,7 +31,7 @@ async def test_two_replicas_serve_every_request_through_it(new_service, pooled_u
     await metric_reaches(service, "rag_evaluations_total", 60, outcome="scored")
     assert (await first.get("/")).status == 200
     streamed = await service.runtime.database.read(
-        lambda connection: list(all_scores(connection, "shop", 0, ["scored"]))
+        lambda connection: list(all_scores(connection, "shop", 0, 2**40, ["scored"]))
     )
     assert len(streamed) == 60
 

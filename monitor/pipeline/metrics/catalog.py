@@ -41,6 +41,9 @@ class Metrics:
         histogram = partial(BatchHistogram, registry=registry)
 
         self.events = counter("rag_events", "Distinct events stored.", ["service", "type"])
+        self.backfill = counter(
+            "rag_backfill_events", "Events that were older than `backfill_after`.", _SERVICE
+        )
         self.duplicates = counter("rag_events_duplicate", "Events that changed nothing.")
         self.rejected = counter("rag_events_rejected", "Records not accepted.", ["reason"])
         for reason in Reason:
@@ -113,6 +116,20 @@ class Metrics:
         self.store_size = gauge("rag_store_size_bytes", "Space that the store's data takes.")
         self.deleted_early = counter(
             "rag_store_deleted_early_rows", "Rows deleted to stay under `max_store_size`."
+        )
+
+
+class SkewMetrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        gauge = partial(Gauge, labelnames=_SERVICE, registry=registry)
+        self.skew = gauge(
+            "rag_event_skew_seconds",
+            "How old a service's events are on arrival, while all are backfill. Negative while all "
+            "are dated in the future.",
+        )
+        self.catching_up = gauge(
+            "rag_backfill_catching_up",
+            "1 while that age falls, as in a replay or a backlog. With a slow clock it does not.",
         )
 
 

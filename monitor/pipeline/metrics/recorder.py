@@ -94,6 +94,7 @@ class MetricsRecorder:
             for signal in _averaged_signals():
                 metrics.weighted_scores.labels(service, signal)
                 metrics.weights.labels(service, signal)
+            metrics.backfill.labels(service)
             metrics.duration.observe((service, "total"), [])
             for histogram in metrics.scores.values():
                 histogram.observe((service,), [])
@@ -118,6 +119,9 @@ class MetricsRecorder:
             metrics.events.labels(service, "feedback").inc(count)
             metrics.feedback.labels(service, rating).inc(count)
             metrics.last_event.labels(service).set(now)
+        for vote in written.votes:
+            if vote.timestamp < now - self._backfill_after:
+                metrics.backfill.labels(labels[vote.service]).inc()
         by_service: dict[str, list[ExchangeUpdate]] = defaultdict(list)
         for update in written.updates:
             by_service[labels[update.exchange.service]].append(update)
@@ -163,6 +167,7 @@ class MetricsRecorder:
 
         live_since = now - self._backfill_after
         live = [update for update in updates if update.exchange.event_time >= live_since]
+        metrics.backfill.labels(service).inc(len(updates) - len(live))
         metrics.requests.labels(service).inc(sum([update.is_first for update in live]))
         metrics.errors.labels(service).inc(sum([update.fails for update in live]))
         for stage, seconds in latencies_by_stage(live).items():

@@ -11,6 +11,7 @@ from monitor.drift.views import service_view
 from monitor.durations import format_time
 from monitor.events.moments import read_moment
 from monitor.events.traces.outcomes import describe_outcomes, trace_faults
+from monitor.pipeline.skew import describe_skew
 from monitor.review.overview import (
     ServiceSummary,
     can_end_learning,
@@ -56,13 +57,14 @@ class OverviewPages(PageGroup):
             words = ("set", "--since", since, "--provisional")
             set_command = site.baseline_command(request, service, *words)
         faults = trace_faults(overview.latest_traces, site.settings.contexts_from_prompt)
+        skews = [describe_skew(service, chosen.skew, now)] if chosen.skew else []
         return await site.page(
             request,
             "overview.html",
             summaries=summaries,
             chosen=chosen,
             overview=overview,
-            notices=[*notices(chosen.status), *(" ".join(fault) for fault in faults)],
+            notices=[*notices(chosen.status), *(" ".join(fault) for fault in (*skews, *faults))],
             traces=overview.traces and describe_outcomes(overview.traces),
             since=since,
             columns=overview_signals(),
@@ -104,4 +106,9 @@ class OverviewPages(PageGroup):
 
     def _view(self, summary: ServiceSummary) -> dict[str, Any]:
         view = service_view(summary.service, summary.status, self.site.settings, self.site.now())
-        return view | {"state": summary.state, "progress": summary.progress}
+        skew = summary.skew and {
+            "seconds": summary.skew.age,
+            "events": summary.skew.count,
+            "catching_up": summary.skew.is_catching_up(self.site.now()),
+        }
+        return view | {"state": summary.state, "progress": summary.progress, "skew": skew}
