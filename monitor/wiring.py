@@ -67,7 +67,7 @@ class Wiring:
         self.workers.append(joiner)
         bodies = http.BodyReader(runtime, int(settings.max_body_size))
         http.add_routes(app, runtime, bodies)
-        receiver = otlp.ExportReceiver(runtime.ingest, joiner)
+        receiver = otlp.ExportReceiver(runtime.ingest, joiner, bodies.batches)
         otlp.add_routes(app, receiver, bodies)
         if settings.grpc_port is not None:
             from monitor.sources import otlp_grpc

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from monitor.events import fields, limits
+from monitor.events.bounds.json_text import check_values
 from monitor.events.content import read_content
 from monitor.events.finish_reasons import read_finish
 from monitor.events.mapping import IGNORE, FieldMapping
@@ -39,6 +40,7 @@ class Decoder:
         if len(payload) > self.max_size:
             cause = f"{len(payload):,} bytes is over `max_event_size` ({self.max_size:,})"
             raise BadEventError(Reason.TOO_LARGE, cause)
+        check_values(payload)
         return parse_json(payload)
 
     def decode(

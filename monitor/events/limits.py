@@ -1,6 +1,9 @@
 """Fixed limits on one event, set well above what real applications send."""
 
 MAX_NESTING = 64
+# A value of two bytes can take two hundred once it is parsed.
+MAX_VALUES = 500_000  # In JSON.
+MAX_ITEMS = 250_000  # Messages in Protobuf, and items of arrays and maps in Avro.
 MAX_CONTEXTS = 1000
 MAX_HISTORY_TURNS = 1000
 MAX_TEXT_CHARACTERS = 200_000  # A query, an answer or a comment. Contexts may fill the event.

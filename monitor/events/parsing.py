@@ -18,14 +18,16 @@ def parse_json(payload: bytes) -> Any:
     try:
         value = orjson.loads(payload)
     except orjson.JSONDecodeError:
-        return clean(_parse_leniently(payload))
+        return _clean_in_place(_parse_leniently(payload))
     if _has_rounded_id(value):
-        return clean(_parse_leniently(payload))
+        del value  # It may be large.
+        return _clean_in_place(_parse_leniently(payload))
     # Walking the value costs more than parsing it, so one pass over the bytes rules that out.
     marks = payload.translate(None, _ALL_BUT_MARKS)
     escapes = marks.count(b"\\")
     could_nest_deeply = len(marks) - escapes > MAX_NESTING
-    return clean(value) if could_nest_deeply or (escapes and b"\\u0000" in payload) else value
+    has_nul = escapes and b"\\u0000" in payload
+    return _clean_in_place(value) if could_nest_deeply or has_nul else value
 
 
 def clean(value: Any, depth: int = 0) -> Any:
@@ -40,6 +42,21 @@ def clean(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list):
         return [clean(item, depth + 1) for item in value]
     return {clean(key): clean(item, depth + 1) for key, item in value.items()}
+
+
+def _clean_in_place(value: Any, depth: int = 0) -> Any:
+    """As `clean`, without the memory for a copy."""
+    if type(value) not in (dict, list):
+        return clean(value)
+    if depth >= MAX_NESTING:
+        raise _too_deep()
+    if type(value) is list:
+        for index, item in enumerate(value):
+            value[index] = _clean_in_place(item, depth + 1)
+        return value
+    cleaned = {clean(key): _clean_in_place(item, depth + 1) for key, item in value.items()}
+    value.clear()
+    return cleaned
 
 
 def _has_rounded_id(value: Any) -> bool:

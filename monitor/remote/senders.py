@@ -41,7 +41,7 @@ class HttpSender:
         body = b"\n".join(item.payload for item in batch)
         for _ in range(_MAX_ATTEMPTS):
             status, reply = await call(self._session, "POST", self.destination, "", body)
-            if status != 503:
+            if status not in (408, 503):
                 break
             await asyncio.sleep(2)
         if "rejected" not in reply:

@@ -13,9 +13,12 @@ from google.rpc import code_pb2, status_pb2
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from monitor.events.bounds.json_text import Buffer
 from monitor.events.rejects import BadEventError, Reject
 from monitor.pipeline.ingest.trace_joiner import TraceJoiner
 from monitor.pipeline.ingest.writer import Ingest
+from monitor.sources.batch_room import BatchRoom
+from monitor.sources.exports import ExportDecoder
 from monitor.sources.http import BodyReader
 from monitor.store.database import StoreUnavailableError
 
@@ -32,24 +35,35 @@ _UNAVAILABLE = web.HTTPServiceUnavailable.status_code
 class ExportReceiver:
     ingest: Ingest
     joiner: TraceJoiner
+    batches: BatchRoom
 
-    async def store(self, body: bytes, is_json: bool, holds_logs: bool) -> Any:
+    async def store(self, body: Buffer, is_json: bool, holds_logs: bool) -> Any:
         """Store an export durably, and give OTLP's response. Raises a 400 if it is unreadable."""
         position = f"otlp:{secrets.token_hex(12)}"
+        decoder = ExportDecoder(self.joiner, body, is_json, holds_logs, position)
+        response = ExportLogsServiceResponse() if holds_logs else ExportTraceServiceResponse()
+        rejected, cause = 0, ""
         try:
-            decoded = await self.joiner.decode(body, is_json, position, holds_logs)
+            while not decoder.is_done:
+                if rejects := await self._store_batch(decoder):
+                    rejected += len(rejects)
+                    cause = cause or f"{rejects[0].reason}: {rejects[0].cause}"
+                    rejects.clear()
         except BadEventError as error:
             await self.ingest.submit((), [Reject(position, error.reason, str(error))])
             raise web.HTTPBadRequest(text=f"{error.reason}: {error}") from None
-        rejects = decoded.rejects + await self.joiner.submit(decoded.spans)
-        if decoded.rejects:
-            await self.ingest.submit((), decoded.rejects)
-        response = ExportLogsServiceResponse() if holds_logs else ExportTraceServiceResponse()
-        if rejects:
+        if rejected:
             counter = "rejected_log_records" if holds_logs else "rejected_spans"
-            setattr(response.partial_success, counter, len(rejects))
-            response.partial_success.error_message = f"{rejects[0].reason}: {rejects[0].cause}"
+            setattr(response.partial_success, counter, rejected)
+            response.partial_success.error_message = cause
         return response
+
+    async def _store_batch(self, decoder: ExportDecoder) -> list[Reject]:
+        async with self.batches.holding(decoder.next_batch) as batch:
+            refused = await self.joiner.submit(batch.spans)
+            if batch.rejects:
+                await self.ingest.submit((), batch.rejects)
+            return batch.rejects + refused
 
 
 @contextmanager

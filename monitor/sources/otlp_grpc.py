@@ -28,6 +28,8 @@ _CODES = {
     503: grpc.StatusCode.UNAVAILABLE,
 }
 _LARGEST_LIMIT = 2**31 - 1
+_READ_AT_ONCE = 2
+_TURN_SECONDS = 3.0  # After this long, a slow sender gives way to those that wait.
 _DEADLINE_SLACK = 0.5  # Seconds. The sender's timer runs out before ours.
 
 
@@ -45,7 +47,8 @@ class GrpcSource:
         self._bodies = bodies
         self._check_token = check_token
         # A message's size is known only once it is in memory, so few may be on their way at once.
-        self._turns_to_read = asyncio.Semaphore(http.BODIES_IN_MEMORY)
+        self._turns_to_read = asyncio.Semaphore(_READ_AT_ONCE)
+        self._waiting_to_read = 0
         self._server: grpc.aio.Server | None = None
 
     async def start(self, host: str, port: int) -> None:
@@ -54,6 +57,8 @@ class GrpcSource:
                 ("grpc.max_receive_message_length", min(self._bodies.max_size, _LARGEST_LIMIT)),
                 # Otherwise a port that a Collector has is shared with it, and so are the spans.
                 ("grpc.so_reuseport", 0),
+                # Otherwise calls that wait for their turn are let send megabytes meanwhile.
+                ("grpc.http2.bdp_probe", 0),
             ]
         )
         for service, holds_logs in _SERVICES.items():
@@ -93,8 +98,17 @@ class GrpcSource:
         return bytes(response.SerializeToString())
 
     async def _read(self, call: Call) -> bytes:
-        async with http.reading_deadline(), self._turns_to_read:
-            body = await call.read()
+        async with http.reading_deadline():
+            self._waiting_to_read += 1
+            try:
+                await self._turns_to_read.acquire()
+            finally:
+                self._waiting_to_read -= 1
+            try:
+                with self._bodies.hold(self._bodies.max_size):
+                    body = await self._read_in_turn(call)
+            finally:
+                self._turns_to_read.release()
         if isinstance(body, bytes):
             return body
         # gRPC has ended the call, and does not say why. Short of the deadline, it is for its size.
@@ -102,6 +116,25 @@ class GrpcSource:
         if seconds_left is not None and seconds_left < _DEADLINE_SLACK:
             raise web.HTTPRequestTimeout(text="The export did not come by its deadline.")
         raise self._bodies.over_limit()
+
+    async def _read_in_turn(self, call: Call) -> object:
+        loop = asyncio.get_running_loop()
+
+        def give_way() -> None:
+            nonlocal check
+            if self._waiting_to_read:
+                turn.reschedule(loop.time())
+            else:
+                check = loop.call_later(_TURN_SECONDS, give_way)
+
+        check = loop.call_later(_TURN_SECONDS, give_way)
+        try:
+            async with asyncio.timeout(None) as turn:
+                return await call.read()
+        except TimeoutError:
+            raise web.HTTPRequestTimeout(text="The export came slowly, and others wait.") from None
+        finally:
+            check.cancel()
 
 
 async def _refuse(call: Call, code: grpc.StatusCode, message: str) -> None:

@@ -1,13 +1,15 @@
 """Handing spans to ingest, and telling it when their traces have waited long enough."""
 
-import asyncio
 import math
 from collections.abc import Sequence
+from functools import partial
 
-from monitor.events.rejects import Reject
+from monitor.events.bounds.exports import check_part
+from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.events.traces.decoding import DecodedSpans, decode_logs, decode_spans
 from monitor.events.traces.outcomes import TraceOutcome
 from monitor.events.traces.spans import Span
+from monitor.pipeline.decoding_thread import in_thread
 from monitor.pipeline.ingest.batches import WriteResult
 from monitor.pipeline.loops import repeat
 from monitor.pipeline.metrics.catalog import TraceMetrics
@@ -39,12 +41,21 @@ class TraceJoiner:
     async def decode(
         self, payload: bytes, is_json: bool, position: str, holds_logs: bool = False
     ) -> DecodedSpans:
-        """Decode an OTLP export. Raises `BadEventError` if it cannot be read as a whole."""
-        now, horizon = self._runtime.clock(), self._settings.redelivery_horizon
-        decode = decode_logs if holds_logs else decode_spans
+        """Decode a part from `split_export`. Raises `BadEventError` if it cannot be read at all."""
         if len(payload) <= _DECODED_ON_THE_LOOP_UP_TO:
-            return decode(payload, is_json, position, now, horizon)
-        return await asyncio.to_thread(decode, payload, is_json, position, now, horizon)
+            return self._decode(payload, is_json, position, holds_logs)
+        return await in_thread(partial(self._decode, payload, is_json, position, holds_logs))
+
+    def _decode(self, part: bytes, is_json: bool, position: str, holds_logs: bool) -> DecodedSpans:
+        try:
+            # A span may hold its text twice: as messages, and as the request that they were in.
+            check_part(part, is_json, holds_logs, 2 * self._settings.max_event_size)
+        except BadEventError as error:
+            if error.reason != Reason.TOO_LARGE:
+                raise
+            return DecodedSpans(rejects=[Reject(f"{position}/0", error.reason, str(error))])
+        now, horizon = self._runtime.clock(), self._settings.redelivery_horizon
+        return (decode_logs if holds_logs else decode_spans)(part, is_json, position, now, horizon)
 
     async def submit(self, spans: Sequence[Span]) -> list[Reject]:
         """`Ingest.submit`, after making room: senders cannot outrun `max_waiting_spans_size`."""

@@ -14,11 +14,12 @@ from monitor.events.rejects import Reason, Reject
 from monitor.pipeline.loops import PAUSE_AFTER_BUG, Outage
 from monitor.pipeline.metrics.catalog import KafkaMetrics
 from monitor.pipeline.runtime import Runtime
-from monitor.sources.kafka.batches import BatchHandler, RecordBatch
+from monitor.sources.kafka.batches import BatchHandler, RecordBatch, Undecoded
 from monitor.sources.kafka.clients import create_client, stop_client
 from monitor.sources.kafka.failures import explain_failure
 from monitor.sources.kafka.offsets import OffsetCommitter
 from monitor.sources.kafka.options import read_options
+from monitor.sources.kafka.polling import FETCH_SIZE, Poller
 from monitor.sources.kafka.positions import POSITION_ERRORS, Positions
 from monitor.sources.kafka.registry.client import RegistryUnavailableError
 from monitor.sources.kafka.settings import KafkaSettings
@@ -86,7 +87,7 @@ class KafkaSource:
             enable_auto_commit=False,
             auto_offset_reset="none",  # `Positions` decides.
             isolation_level="read_committed",
-            fetch_max_bytes=16 * 2**20,
+            fetch_max_bytes=FETCH_SIZE,
             max_partition_fetch_bytes=4 * 2**20,
         )
         offsets = OffsetCommitter(consumer, on_revoked=self._metrics.lag.clear)
@@ -193,12 +194,13 @@ class KafkaSource:
         self, consumer: Any, offsets: OffsetCommitter, connected: asyncio.Event
     ) -> None:
         await connected.wait()
+        poller = Poller(consumer, self._batch_size)
         while not self._stopping.is_set():
             if not await self._positions.settle(consumer, offsets):
                 await _wait_in_group(consumer, 1.0)
                 continue
             try:
-                fetched = await consumer.getmany(timeout_ms=1000, max_records=self._batch_size)
+                fetched = await poller.poll()
             except POSITION_ERRORS as error:
                 self._positions.note_error(error)
                 continue
@@ -212,19 +214,24 @@ class KafkaSource:
                 continue
             self._has_batch = True
             try:
-                if (decoded := await self._decode(consumer, fetched)) is None:
-                    return
-                await self._store(consumer, decoded)
-                offsets.note_stored({key: batch[-1].offset + 1 for key, batch in fetched.items()})
+                ends = {key: records[-1].offset + 1 for key, records in fetched.items()}
+                left = self._handler.sort(fetched)
+                del fetched  # Each batch's memory is free before the next takes any.
+                while left:
+                    if (batch := await self._decode(consumer, left)) is None:
+                        return
+                    await self._store(consumer, batch)
+                    del batch
+                offsets.note_stored(ends)
                 self._note_progress()
             finally:
                 self._has_batch = False
 
-    async def _decode(self, consumer: Any, fetched: dict[Any, list[Any]]) -> RecordBatch | None:
+    async def _decode(self, consumer: Any, left: Undecoded) -> RecordBatch | None:
         """Try for as long as the schema registry is away. None if we are stopped meanwhile."""
         while True:
             try:
-                batch = await self._handler.decode(fetched)
+                batch = await self._handler.decode(left)
             except RegistryUnavailableError as error:
                 self._registry_outage.failed(
                     f"Cannot use the schema registry at {self._settings.schema_registry_url}: "
@@ -253,7 +260,7 @@ async def _wait_in_group(consumer: Any, seconds: float) -> None:
     """Wait without reading. A consumer that does not poll is put out of its group."""
     consumer.pause(*consumer.assignment())
     try:
-        fetched = await consumer.getmany(timeout_ms=int(seconds * 1000))
+        fetched = await consumer.getmany(timeout_ms=int(seconds * 1000), max_records=1)
     except POSITION_ERRORS:  # It comes again when reading goes on.
         fetched = {}
         await asyncio.sleep(seconds)

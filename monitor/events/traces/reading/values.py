@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from monitor.events import limits
+from monitor.events.bounds.json_text import check_values
 from monitor.events.messages import text_of
 from monitor.events.parsing import clean, parse_json
 from monitor.events.rejects import BadEventError
@@ -40,7 +41,8 @@ def structured(value: Any) -> Any:
     if not value.lstrip().startswith(("{", "[")):
         return value
     try:
-        return parse_json(value.encode())
+        check_values(encoded := value.encode())
+        return parse_json(encoded)
     except BadEventError:
         return None if value.lstrip().startswith(('{"', "[{", '["')) else value
 

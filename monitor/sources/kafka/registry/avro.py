@@ -9,6 +9,9 @@ import fastavro
 from fastavro import _read_py
 from fastavro.io.binary_decoder import BinaryDecoder
 
+from monitor.events.limits import MAX_ITEMS
+from monitor.events.rejects import BadEventError, Reason
+
 _MAX_ITEMS_WITHOUT_BYTES = 100_000
 
 
@@ -26,7 +29,7 @@ class AvroReader:
     def __call__(self, payload: bytes) -> Any:
         stream = io.BytesIO(payload)
         record: Any
-        if self._is_bounded:
+        if self._is_bounded and len(payload) <= MAX_ITEMS:
             record = fastavro.schemaless_reader(stream, self._schema)
         else:  # The compiled reader would overflow the stack or the memory, and end the process.
             decoder = _CountingDecoder(stream, len(payload) + _MAX_ITEMS_WITHOUT_BYTES)
@@ -61,11 +64,20 @@ class AvroReader:
 class _CountingDecoder(BinaryDecoder):
     def __init__(self, stream: io.BytesIO, max_items: int) -> None:
         self.fo = stream
-        self._items_left = max_items
+        self._max_items = max_items
+        self._items = 0
 
     def iter_array(self) -> Iterator[None]:
-        for _ in super().iter_array():  # type: ignore[no-untyped-call]
-            self._items_left -= 1
-            if self._items_left < 0:
+        return self._counted(super().iter_array())  # type: ignore[no-untyped-call]
+
+    def iter_map(self) -> Iterator[None]:
+        return self._counted(super().iter_map())  # type: ignore[no-untyped-call]
+
+    def _counted(self, items: Iterator[None]) -> Iterator[None]:
+        for _ in items:
+            self._items += 1
+            if self._items > self._max_items:
                 raise ValueError("too many items")
+            if self._items > MAX_ITEMS:
+                raise BadEventError(Reason.TOO_LARGE, f"the Avro has more than {MAX_ITEMS:,} items")
             yield

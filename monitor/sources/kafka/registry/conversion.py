@@ -5,13 +5,16 @@ import base64
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import orjson
 
 from monitor.errors import UserError, require_extra
+from monitor.events.bounds.json_text import check_values
 from monitor.events.limits import MAX_NESTING
 from monitor.events.rejects import BadEventError, Reason, Reject
+from monitor.pipeline.decoding_thread import in_thread
 from monitor.sources.kafka.records import position_of
 from monitor.sources.kafka.registry.client import (
     RegisteredSchema,
@@ -53,7 +56,7 @@ class RecordConverter:
             is_unknown = frame and isinstance(faults.get(frame.schema_id), UnknownSchemaError)
             if frame and is_unknown and abs(now - record.timestamp / 1000) < _NEW_SCHEMA_SECONDS:
                 raise RegistryUnavailableError(f"it does not have schema {frame.schema_id} yet.")
-        return await asyncio.to_thread(self._convert_all, records, frames, faults)
+        return await in_thread(partial(self._convert_all, records, frames, faults))
 
     async def _load(self, wanted: set[SchemaId]) -> dict[SchemaId, Exception]:
         """Make a reader for each schema that has none. Gives the faults of those that cannot."""
@@ -112,6 +115,8 @@ class RecordConverter:
             if isinstance(value, str):  # A schema that only wraps JSON.
                 return value.encode()
             return value if isinstance(value, bytes) else orjson.dumps(value, _to_plain)
+        except BadEventError:
+            raise
         except (RecursionError, orjson.JSONEncodeError):
             cause = f"the value nests more than {MAX_NESTING} levels deep"
             raise BadEventError(Reason.TOO_LARGE, cause) from None
@@ -134,8 +139,9 @@ def _binary_frame(record: Any) -> Frame | None:
     if frame is None or not frame.payload.startswith(b"{"):
         return frame
     try:
+        check_values(frame.payload)
         orjson.loads(frame.payload)
-    except orjson.JSONDecodeError:
+    except (BadEventError, orjson.JSONDecodeError):
         return frame
     return None
 

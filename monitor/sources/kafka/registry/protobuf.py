@@ -11,6 +11,8 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.json_format import MessageToDict
 
+from monitor.events.bounds.protobuf_wire import check_messages
+
 # Serializers register no reference to Google's files, or to Confluent's.
 _GOOGLE_FILE = re.compile(r"(google/(?:protobuf|type|rpc|api)/\w+)\.proto")
 _CONFLUENT_TYPE = re.compile(r"\.?confluent\.type\.")
@@ -35,7 +37,8 @@ class ProtobufReader:
             names.append(messages[index].name)
             messages = messages[index].nested_type
         descriptor = self._pool.FindMessageTypeByName(".".join(names).lstrip("."))
-        return _read_message(message_factory.GetMessageClass(descriptor).FromString(bytes(stream)))
+        check_messages(message := bytes(stream), descriptor)
+        return _read_message(message_factory.GetMessageClass(descriptor).FromString(message))
 
     def _add(self, file: Any) -> None:
         for name in file.dependency:

@@ -1,0 +1,1 @@
+"""Keeping a record's cost in memory bounded: measured and cut up before it is parsed."""

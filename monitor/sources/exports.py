@@ -1,0 +1,52 @@
+"""Decoding an OTLP export a batch at a time."""
+
+from dataclasses import dataclass, field
+
+from monitor.events.bounds.exports import PART_SIZE, split_export
+from monitor.events.bounds.json_text import Buffer
+from monitor.events.bounds.sizes import BATCH_SIZE, reject_size, span_size
+from monitor.events.rejects import Reject
+from monitor.events.traces.spans import Span
+from monitor.pipeline.decoding_thread import in_thread
+from monitor.pipeline.ingest.trace_joiner import TraceJoiner
+
+
+@dataclass
+class SpanBatch:
+    spans: list[Span] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+    size: int = 0
+
+
+class ExportDecoder:
+    def __init__(
+        self, joiner: TraceJoiner, body: Buffer, is_json: bool, holds_logs: bool, position: str
+    ) -> None:
+        self.is_done = False
+        self.position = position
+        self._joiner = joiner
+        self._parts = enumerate(split_export(body, is_json, holds_logs))
+        self._is_small = len(body) <= PART_SIZE
+        self._is_json = is_json
+        self._holds_logs = holds_logs
+
+    async def next_batch(self) -> SpanBatch:
+        """Raises `BadEventError` if the rest of the export cannot be read."""
+        batch = SpanBatch()
+        while batch.size < BATCH_SIZE:
+            found = self._next_part() if self._is_small else await in_thread(self._next_part)
+            if found is None:
+                self.is_done = True
+                break
+            number, part = found
+            position = f"{self.position}+{number}" if number else self.position
+            decoded = await self._joiner.decode(part, self._is_json, position, self._holds_logs)
+            batch.spans += decoded.spans
+            batch.rejects += decoded.rejects
+            batch.size += sum(map(span_size, decoded.spans)) + sum(
+                map(reject_size, decoded.rejects)
+            )
+        return batch
+
+    def _next_part(self) -> tuple[int, bytes] | None:
+        return next(self._parts, None)
