@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import difflib
 import re
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from monitor.cli.output.streams import note
 from monitor.errors import UserError
 
 if TYPE_CHECKING:
@@ -39,6 +41,12 @@ Config = Annotated[
 ScorerProfile = Annotated[
     str | None,
     typer.Option(metavar="P", help="The scorer: balanced (the default), light, fast or judge."),
+]
+ServiceName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Apply this service's settings to every row. Default: each row's own."
+    ),
 ]
 Store = Annotated[
     str | None,
@@ -97,8 +105,11 @@ class FileFlags:
         str | None, _file_option(help="The sheet of a workbook. Default: the one that has rows.")
     ] = None
 
-    def read_options(self, settings: "EventSettings") -> "ReadOptions":
-        """How to read the file. Its rows come mapped, so decode them with `row_decoder`."""
+    def read_options(self, settings: "EventSettings", service: str | None = None) -> "ReadOptions":
+        """How to read the file. Its rows come mapped, so decode them with `row_decoder`.
+
+        `service` is for the rows that name none.
+        """
         from monitor.files import ReadOptions
         from monitor.files.dialects.names import check_field
 
@@ -120,7 +131,8 @@ class FileFlags:
             self.encoding,
             self.sheet,
             *mappings,
-            contexts_from_prompt=settings.contexts_from_prompt,
+            contexts_from_prompt=settings.takes_contexts_from_prompt,
+            default_service=service,
         )
 
 
@@ -131,6 +143,26 @@ def load_settings(config: Path | None, logs_from: str | None = None, **flags: An
     loaded = settings.load_settings(config, **flags)
     telemetry.configure_logging(logs_from or loaded.log_level)
     return loaded
+
+
+def load_file_settings(config: Path | None, service: str | None, **flags: Any) -> "Settings":
+    """The settings of a command that reads a file of rows. There, a flag beats a block."""
+    loaded = load_settings(config, **flags)
+    if loaded.services:
+        given = (name for name, value in flags.items() if value is not None)
+        loaded = loaded.overruled({name: getattr(loaded, name) for name in given})
+    return settings_of(loaded, service)
+
+
+def settings_of(settings: "Settings", service: str | None) -> "Settings":
+    """With `--service`, that service's settings for every row."""
+    if service is None or not settings.services:
+        return settings
+    if service in settings.services:
+        return settings.for_service(service)
+    if close := difflib.get_close_matches(service, settings.services, n=1):
+        note(f"{service} has no settings of its own. Did you mean `--service {close[0]}`?")
+    return settings.model_copy(update={"services": {}})
 
 
 def split_names(given: list[str] | None) -> list[str]:

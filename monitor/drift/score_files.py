@@ -10,8 +10,10 @@ from typing import Any
 from monitor.drift.observations import Observation, read_question, read_record
 from monitor.drift.own_records import OwnRecords
 from monitor.errors import UserError
+from monitor.events.fields import read_id
 from monitor.events.rejects import BadEventError
 from monitor.events.schema import DEFAULT_SERVICE, Ending
+from monitor.events.settings import EventSettings
 from monitor.files import ReadOptions, Row, read_rows
 from monitor.signals.ignoring import IgnoredSentences
 from monitor.signals.registry import SATISFACTION, score_fields
@@ -23,19 +25,19 @@ _MAX_RECORDS = 50_000
 
 
 def read_observations(
-    path: Path,
-    rows: Iterable[Row],
-    numbers_are_stars: bool,
-    own: OwnRecords,
-    ignored: IgnoredSentences | None = None,
+    path: Path, rows: Iterable[Row], settings: SignalSettings, own: OwnRecords
 ) -> Iterator[tuple[str, Observation, Row]]:
     """Each row's service and observation. A bad row stops it: a gap would shift every index."""
     has_scores = False
+    general = _reading(settings)
+    special = {name: _reading(settings.for_service(name)) for name in settings.services}
     for row in rows:
         if row.error:
             raise UserError(f"{path}, {row.place}: {row.error}")
         try:
-            service, observation = read_record(row.data, numbers_are_stars, ignored)
+            named = read_id(row.data.get("service"), "service") if special else None
+            reading = special.get(named or DEFAULT_SERVICE, general)
+            service, observation = read_record(row.data, *reading)
             own.add_to(observation, service, row.data)
         except BadEventError as error:
             raise UserError(f"{path}, {row.place}: {error}") from None
@@ -50,19 +52,21 @@ def read_observations(
         )
 
 
+def _reading(settings: SignalSettings) -> tuple[bool, IgnoredSentences]:
+    """Whether numbers are stars, and the sentences to leave out."""
+    are_stars = isinstance(settings, EventSettings) and settings.numbers_are_stars
+    return are_stars, settings.ignored_sentences()
+
+
 def read_baseline_file(
-    path: Path,
-    service: str | None,
-    options: ReadOptions,
-    numbers_are_stars: bool,
-    settings: SignalSettings,
+    path: Path, service: str | None, options: ReadOptions, settings: SignalSettings
 ) -> dict[str | None, dict[str, Any]]:
     """The report or the scores for each service. None stands for one that nobody has named."""
     if report := _read_report(path):
         return {service: {"report": report}}
     found: dict[str, list[dict[str, Any]]] = defaultdict(list)
     rows, own = read_rows(path, options), OwnRecords(settings)
-    for name, observation, row in read_observations(path, rows, numbers_are_stars, own):
+    for name, observation, row in read_observations(path, rows, settings, own):
         signals = settings.for_service(name).own.signals
         levels = {key: level for key, level in observation.levels.items() if key in signals}
         needed = _needed(row)

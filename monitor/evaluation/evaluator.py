@@ -9,6 +9,7 @@ from monitor.errors import UserError
 from monitor.evaluation.cache import CachedScorer, ScoreCache
 from monitor.evaluation.golden import GoldenRow, read_golden
 from monitor.evaluation.metrics.catalog import Metric
+from monitor.evaluation.parts import Part, split_by_settings
 from monitor.evaluation.report import Report, evaluate, every_metric
 from monitor.evaluation.saved import SavedRun, read_report
 from monitor.evaluation.settings import EvaluationSettings
@@ -25,17 +26,21 @@ class Evaluator:
     track: Track
     notify: Notify
 
+    def read(self, path: Path) -> list[Part]:
+        """A golden set, in one part unless its services' settings differ."""
+        source = file_name(path)
+        rows = read_golden(source, read_rows(path, self.options), self.settings)
+        return split_by_settings(source, rows, self.settings)
+
     def report(
         self,
-        path: Path,
+        part: Part,
         wanted: list[Metric],
         target: str | None = None,
         named: Collection[Metric] = (),
     ) -> Report:
         """Evaluate a golden set by the wanted metrics, or by all. `named` are from `--metrics`."""
-        settings = self.settings
-        source = file_name(path)
-        rows = read_golden(source, read_rows(path, self.options), settings.numbers_are_stars)
+        source, settings, rows = part.source, part.settings, part.rows
         if target is not None:
             from monitor.evaluation.target import ask_target  # aiohttp is slow to import.
 
@@ -57,11 +62,13 @@ class Evaluator:
             self.notify(f"Reused {scorer.reused:,} of {total:,} scores from the cache.")
         return report
 
-    def saved_run(self, path: Path, wanted: list[Metric]) -> SavedRun:
-        """Read a run from its JSON report, or evaluate a golden set that has its answers."""
+    def saved_runs(self, path: Path, wanted: list[Metric]) -> list[SavedRun]:
+        """Read a run's parts from its JSON report, or evaluate a golden set with its answers."""
         if str(path) == "-":
             raise UserError("A run to compare must be a file, not standard input.")
-        return read_report(path) or SavedRun.of(self.report(path, wanted))
+        return read_report(path) or [
+            SavedRun.of(self.report(part, wanted)) for part in self.read(path)
+        ]
 
 
 def _with_sign_offs_whole(rows: list[GoldenRow]) -> list[GoldenRow]:

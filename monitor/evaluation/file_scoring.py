@@ -1,19 +1,22 @@
 """Scoring each answer of a file as production would, for `score`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from monitor.evaluation.settings import EvaluationSettings
+from monitor.events.finish_reasons import Finish
 from monitor.events.schema import Ending
 from monitor.files import ReadOptions, count_rows, file_name, read_rows, row_decoder
 from monitor.files.answers import AnswerReader, FileAnswer
 from monitor.files.checks import in_batches, with_a_good_row
 from monitor.progress import Advance, Notify
+from monitor.scoring.by_service import ServiceScorers
 from monitor.scoring.loading import load_scorer
 from monitor.scoring.results import Outcome, Score
+from monitor.signals.ignoring import IgnoredSentences
 from monitor.signals.sign_offs import SignOffs, judge_together
 from monitor.stats.weighted_means import WeightedMean
 
@@ -38,10 +41,12 @@ class FileScorer:
         self._batches = in_batches(with_a_good_row(path, answers, "answers to score"), _BATCH)
         self.first = next(self._batches)
         self._note_missing_fields()
-        self._scorer = load_scorer(settings)
+        self._settings = settings
+        self._scorers = ServiceScorers(settings, load_scorer)
+        for answer in self.first:  # Here, so that they load before the progress bar starts.
+            self._scorers.of(answer.fields["service"])
         self.total = count_rows(path, options)
-        self._ignored = settings.ignored_sentences()
-        self._sign_offs = SignOffs()
+        self._sign_offs: dict[str | None, SignOffs] = defaultdict(SignOffs)  # By block.
         self.faults = 0
         self.outcomes: Counter[Outcome] = Counter()
         self.endings: Counter[str] = Counter()  # The answers that are `truncated`, and `empty`.
@@ -51,8 +56,7 @@ class FileScorer:
         """Pass each answer to `show` once it is scored. A bad row has the outcome `error`."""
         done = 0
         for batch in chain([self.first], self._batches):
-            contents = [self._ignored.leave_out(one.content) for one in batch if one.content]
-            scores = iter(self._scorer.score(contents))
+            scores = iter(self._score(batch))
             for answer in self._with_endings(batch):
                 cause = answer.fault or "the request failed"
                 score = next(scores) if answer.content else Score(Outcome.ERROR, error=cause)
@@ -63,10 +67,28 @@ class FileScorer:
             done = self.reader.rows_read
         advance(self.reader.rows_read - done)  # The last rows may hold no answer.
 
+    def _score(self, batch: Sequence[FileAnswer]) -> list[Score]:
+        answered = [(one.fields["service"], one.content) for one in batch if one.content]
+        contents = [self._ignored(service).leave_out(content) for service, content in answered]
+        return self._scorers.score(contents, [service for service, _ in answered])
+
+    def _ignored(self, service: str | None) -> IgnoredSentences:
+        return self._settings.for_service(service).ignored_sentences()
+
     def _with_endings(self, batch: Sequence[FileAnswer]) -> list[FileAnswer]:
-        said = [(one.content.answer, one.finish) if one.content else (None, None) for one in batch]
-        pairs = zip(batch, judge_together(said, self._sign_offs, self._ignored), strict=True)
-        return [replace(one, fields=one.fields | ending._asdict()) for one, ending in pairs]
+        said: dict[str | None, list[tuple[str | None, Finish | None]]] = defaultdict(list)
+        services = (one.fields["service"] for one in batch)
+        blocks = [service if service in self._settings.services else None for service in services]
+        for block, one in zip(blocks, batch, strict=True):
+            said[block].append((one.content.answer, one.finish) if one.content else (None, None))
+        endings = {
+            block: iter(judge_together(own, self._sign_offs[block], self._ignored(block)))
+            for block, own in said.items()
+        }
+        return [
+            replace(one, fields=one.fields | next(endings[block])._asdict())
+            for block, one in zip(blocks, batch, strict=True)
+        ]
 
     def _count(self, answer: FileAnswer, score: Score) -> None:
         self.outcomes[score.outcome] += 1

@@ -13,7 +13,6 @@ from typing import Any
 from monitor.errors import UserError
 from monitor.events import fields
 from monitor.events.content import read_content, read_contexts
-from monitor.events.decoding import Decoder
 from monitor.events.finish_reasons import Finish, read_finish
 from monitor.events.joining import join_votes
 from monitor.events.limits import END_OF_TIME
@@ -21,6 +20,7 @@ from monitor.events.rejects import BadEventError, Reason
 from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Feedback
 from monitor.events.settings import EventSettings
 from monitor.files.halves import join_halves
+from monitor.files.reader import row_decoder
 from monitor.files.rows import Row, to_standard_error
 
 _MADE_UP_ID = re.compile(r"q-[0-9a-f]{8}")
@@ -72,12 +72,15 @@ def row_name(row_id: str, place: str | None) -> str:
     return f"{row_id} ({place})" if place and _MADE_UP_ID.fullmatch(row_id) else row_id
 
 
-def read_golden(name: str, rows: Iterable[Row], numbers_are_stars: bool = False) -> list[GoldenRow]:
+def read_golden(
+    name: str, rows: Iterable[Row], settings: EventSettings | None = None
+) -> list[GoldenRow]:
     """Read a whole golden set. A bad row stops it, since a part would pass for the whole."""
-    decoder = Decoder(EventSettings(rating_scale="stars" if numbers_are_stars else "thumbs"))
+    settings = settings or EventSettings()
+    decoder = row_decoder(settings)
 
     def decode(row: Row) -> Event:
-        _read_row(row, numbers_are_stars)  # So that a fault is named at the half that has it.
+        _read_row(row, settings)  # So that a fault is named at the half that has it.
         # Votes without a time count in the order of the file.
         return decoder.decode(row.data, "", END_OF_TIME, default_time=row.number)
 
@@ -90,7 +93,7 @@ def read_golden(name: str, rows: Iterable[Row], numbers_are_stars: bool = False)
             if row.type == "feedback" and isinstance(vote := decode(row), Feedback):
                 votes[vote.service, vote.id].append(vote)
             else:
-                golden[row.number] = _read_row(row, numbers_are_stars)
+                golden[row.number] = _read_row(row, settings)
         except BadEventError as error:
             raise UserError(f"{name}, {row.place}: {error}") from None
     if not golden:
@@ -147,9 +150,10 @@ def _with_one_spelling(rows: Iterable[GoldenRow]) -> Iterator[GoldenRow]:
         yield row
 
 
-def _read_row(source: Row, numbers_are_stars: bool) -> GoldenRow:
+def _read_row(source: Row, settings: EventSettings) -> GoldenRow:
     get, content = source.data.get, read_content(source.data)
-    thumbs_up = None
+    service = fields.read_id(get("service"), "service") or DEFAULT_SERVICE
+    thumbs_up, numbers_are_stars = None, settings.for_service(service).numbers_are_stars
     if not (fields.is_missing(get("rating")) and fields.is_missing(get("stars"))):
         thumbs_up = fields.read_rating(get("rating"), get("stars"), numbers_are_stars) == "up"
     unanswerable = fields.read_flag(get("unanswerable"), "unanswerable")
@@ -158,7 +162,7 @@ def _read_row(source: Row, numbers_are_stars: bool) -> GoldenRow:
     asked = _digest(_squeezed(content.query), [turn.text for turn in content.history])
     row = GoldenRow(
         fields.read_id(get("id"), "id") or f"q-{asked[:8]}",
-        fields.read_id(get("service"), "service") or DEFAULT_SERVICE,
+        service,
         content,
         reference=(fields.read_text(get("reference"), "reference") or "").strip() or None,
         reference_contexts=tuple(passage.text for passage in passages if passage.text.strip()),

@@ -58,8 +58,8 @@ class SavedRun(BaseModel, allow_inf_nan=False):
         )
 
 
-def read_report(path: Path) -> SavedRun | None:
-    """The run in a report that `eval` saved as JSON, or None for a file that is no report."""
+def read_report(path: Path) -> list[SavedRun] | None:
+    """The runs in a report that `eval` saved as JSON, or None for a file that is no report."""
     try:
         payload = path.read_bytes() if path.is_file() else b""
     except OSError as error:
@@ -70,10 +70,12 @@ def read_report(path: Path) -> SavedRun | None:
     except (ValueError, RecursionError):
         _refuse_other_reports(path, text)
         return None
-    if not isinstance(document, dict) or not isinstance(document.get("metrics"), dict):
+    reports = document.get("reports") if isinstance(document, dict) else None
+    reports = reports if reports and isinstance(reports, list) else [document]
+    if not all(isinstance(one, dict) and isinstance(one.get("metrics"), dict) for one in reports):
         return None
     try:
-        return SavedRun.model_validate(document | {"source": str(path)})
+        return [SavedRun.model_validate(one | {"source": str(path)}) for one in reports]
     except ValidationError as error:
         place = ".".join(str(part) for part in error.errors()[0]["loc"])
         raise UserError(

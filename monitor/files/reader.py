@@ -10,6 +10,7 @@ from pathlib import Path
 from monitor.errors import UserError
 from monitor.events.decoding import Decoder
 from monitor.events.rejects import IgnoredEventError
+from monitor.events.schema import DEFAULT_SERVICE
 from monitor.events.settings import EventSettings
 from monitor.files.cells import NUMBER_FIELDS, CellTypes, uses_decimal_commas
 from monitor.files.dialects import quirks
@@ -59,7 +60,10 @@ def read_rows(path: Path, options: ReadOptions | None = None) -> Iterator[Row]:
     with _opened(path, options, notify) as source:
         dialect, records, translate = _prepare(source, options, notify)
         rows = _translated(records, translate, notify)
-        yield from join_passages(rows) if dialect is PASSAGES else rows
+        for row in join_passages(rows) if dialect is PASSAGES else rows:
+            if options.default_service and row.data.get("service") in (None, "", DEFAULT_SERVICE):
+                row.data["service"] = options.default_service
+            yield row
 
 
 def _translated(

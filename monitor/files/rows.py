@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
@@ -14,6 +14,7 @@ from monitor.progress import Notify
 Fields = dict[str, Any]
 # A line number with the fields as the file names them, or with why they cannot be read.
 RawRecord = tuple[int, Fields | str]
+FromPrompt = bool | Callable[[str], bool]
 
 
 class BadFileError(Exception):
@@ -65,4 +66,6 @@ class ReadOptions:
     mapping: Mapping[str, str] = field(default_factory=dict)
     type_mapping: Mapping[str, str] = field(default_factory=dict)
     notify: Notify = to_standard_error  # Told what was detected or left out.
-    contexts_from_prompt: bool = False  # The setting of this name, for files of traces.
+    # The setting of this name, for files of traces. It may go by the service.
+    contexts_from_prompt: FromPrompt = False
+    default_service: str | None = None  # For rows that name none.

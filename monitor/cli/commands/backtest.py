@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import options
-from monitor.cli.options import FileFlags, Format, load_settings
+from monitor.cli.options import FileFlags, Format, load_file_settings
 from monitor.cli.output.streams import note
 
 
@@ -21,6 +21,7 @@ def backtest(
     format: Annotated[
         options.TableOrJsonl, typer.Option(help="A table, or one line for each change of state.")
     ] = Format.TABLE,
+    service: options.ServiceName = None,
     config: options.Config = None,
     *,
     reading: FileFlags,
@@ -32,15 +33,14 @@ def backtest(
     from monitor.drift.score_files import read_observations
     from monitor.files import read_rows
 
-    settings = load_settings(config)
+    settings = load_file_settings(config, service)
     run, own = Backtest(settings), OwnRecords(settings)
     transitions, printed = [], 0
-    rows = read_rows(file, reading.read_options(settings))
-    stars, ignored = settings.numbers_are_stars, settings.ignored_sentences()
+    rows = read_rows(file, reading.read_options(settings, service))
     is_jsonl = format == Format.JSONL
     try:
-        for service, observation, row in read_observations(file, rows, stars, own, ignored):
-            for transition in run.add(service, observation):
+        for name, observation, row in read_observations(file, rows, settings, own):
+            for transition in run.add(name, observation):
                 transitions.append(with_text(transition, row.data))
             while is_jsonl and printed < len(transitions) and run.is_settled(transitions[printed]):
                 print(transition_line(transitions[printed]))

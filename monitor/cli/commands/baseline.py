@@ -95,10 +95,10 @@ def set_baseline(
     if (file is None) == (since is None) or (until and not since):
         raise UserError("Give either a FILE, or a time range with --since (and maybe --until).")
     settings = place.settings()
-    read_options = reading.read_options(settings)
+    own = options.settings_of(settings, place.service)
     common = change.body() | {"provisional": provisional}
     sources = (
-        read_baseline_file(file, place.service, read_options, settings.numbers_are_stars, settings)
+        read_baseline_file(file, place.service, reading.read_options(own), own)
         if file
         else {place.service: {"since": since, "until": until}}
     )

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from monitor.cli import exit_status, options
-from monitor.cli.options import FileFlags, Format, load_settings
+from monitor.cli.options import FileFlags, Format, load_file_settings
+from monitor.cli.output.streams import note
 
 
 def calibrate(
@@ -17,6 +18,7 @@ def calibrate(
         Path, typer.Option(metavar="FILE", help="Where to write the calibration.")
     ] = Path("calibration.json"),
     profile: options.ScorerProfile = None,
+    service: options.ServiceName = None,
     format: Annotated[options.TableOrJson, typer.Option(help="How to report.")] = Format.TABLE,
     config: options.Config = None,
     *,
@@ -25,13 +27,14 @@ def calibrate(
     """Measure the scorer against your own labels, and refit it to them."""
     from monitor.cli.output.calibration import as_json, as_text
     from monitor.cli.output.progress import progress
-    from monitor.evaluation.calibrating.labels import read_labelled
+    from monitor.evaluation.calibrating.labels import read_labelled, with_their_settings
     from monitor.evaluation.calibrating.study import run_study
     from monitor.files import read_rows, row_decoder
 
-    settings = load_settings(config, profile=profile)
+    settings = load_file_settings(config, service, profile=profile)
     rows = read_rows(labelled_file, reading.read_options(settings))
     labelled, unlabelled = read_labelled(labelled_file, rows, row_decoder(settings))
+    labelled, settings = with_their_settings(labelled, settings, note)
     study = run_study(labelled, settings, output, progress)
     written = output if study.calibration else None
     render = as_text if format == Format.TABLE else as_json

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -24,10 +25,10 @@ _target_option = partial(typer.Option, rich_help_panel="A live endpoint")
 GoldenArgument = Annotated[
     Path, typer.Argument(metavar="FILE", help="The golden set; - is standard input.")
 ]
-_EXIT_STATUS = {
-    "passed": exit_status.SUCCESS,
+_EXIT_STATUS = {  # The worst first.
     "blocked": exit_status.GATE_BLOCKED,
     "inconclusive": exit_status.INCONCLUSIVE,
+    "passed": exit_status.SUCCESS,
 }
 
 
@@ -40,6 +41,7 @@ class ScoringFlags:
         typer.Option(metavar="A,B", help="Only these, as in ndcg@10,faithfulness."),
     ] = None
     profile: options.ScorerProfile = None
+    service: options.ServiceName = None
     no_cache: Annotated[
         bool, typer.Option("--no-cache", help="Neither reuse scores nor keep them.")
     ] = False
@@ -52,8 +54,8 @@ class ScoringFlags:
 
     def load_settings(self, **flags: Any) -> "Settings":
         size = 0 if self.no_cache else None
-        return options.load_settings(
-            self.config, profile=self.profile, score_cache_size=size, **flags
+        return options.load_file_settings(
+            self.config, self.service, profile=self.profile, score_cache_size=size, **flags
         )
 
 
@@ -126,19 +128,18 @@ class ReportFlags:
                 given = load_settings(None, environ={}, **{name: ",".join(pairs or ())})
             except UserError as error:
                 raise UserError(str(error).replace(name.replace("_", "-"), flag, 1)) from None
-            added[name] = getattr(base, name) | getattr(given, name)
-        return base.model_copy(update=added)
+            added[name] = getattr(given, name)
+        return base.overruled(added)
 
 
 def evaluate(
     file: GoldenArgument,
     push: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="Make the result this monitor's provisional baseline."),
-    ] = None,
-    service: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Whose baseline --push sets. Default: the rows' own."),
+        typer.Option(
+            metavar="URL",
+            help="Make the result this monitor's provisional baseline, of --service if given.",
+        ),
     ] = None,
     *,
     scoring: ScoringFlags,
@@ -146,26 +147,31 @@ def evaluate(
     reading: FileFlags,
 ) -> None:
     """Evaluate a golden set by every metric that its rows allow."""
-    from monitor.cli.output.evaluation import check_outputs, write_report
+    from monitor.cli.output.evaluation import check_outputs, write_reports
 
     settings, named = reporting.load_settings(scoring), scoring.named_metrics()
     check_outputs(reporting.outputs, [file])
-    report = _evaluator(settings, reading).report(file, named, reporting.target, named)
-    if not (scoring.metrics or report.errors or report.metrics.keys() - {"error_rate"}):
-        raise UserError(
-            f"No metric applies to {report.source}. Rows need an `answer`, or `retrieved_ids` "
-            "and `relevant_ids`. --target asks a live service, and --map names other columns."
-        )
-    write_report(report, None, reporting.format, reporting.outputs)
-    if push is not None and report.has_too_many_errors:
+    evaluator = _evaluator(settings, reading)
+    reports = [
+        evaluator.report(one, named, reporting.target, named) for one in evaluator.read(file)
+    ]
+    for report in reports:
+        if not (scoring.metrics or report.errors or report.metrics.keys() - {"error_rate"}):
+            raise UserError(
+                f"No metric applies to {report.source}. Rows need an `answer`, or `retrieved_ids` "
+                "and `relevant_ids`. --target asks a live service, and --map names other columns."
+            )
+    write_reports([(report, None) for report in reports], reporting.format, reporting.outputs)
+    if push is not None and any(report.has_too_many_errors for report in reports):
         note("No baseline was set: too many rows could not be evaluated.")
         raise typer.Exit(exit_status.INCONCLUSIVE)
-    if len(report.errors) == len(report.rows):
+    if any(len(report.errors) == len(report.rows) for report in reports):
         raise typer.Exit(exit_status.INCONCLUSIVE)
     if push is not None:
         from monitor.remote.eval_push import push_baseline
 
-        asyncio.run(push_baseline(report, push, service, settings, note))
+        for report in reports:
+            asyncio.run(push_baseline(report, push, scoring.service, settings, note))
 
 
 def gate(
@@ -186,20 +192,27 @@ def gate(
     reading: FileFlags,
 ) -> None:
     """Pass or block a release. Exits with 0 if it passes, 1 if not, and 3 if it cannot tell."""
-    from monitor.cli.output.evaluation import check_outputs, write_report
+    from monitor.cli.output.evaluation import check_outputs, write_reports
     from monitor.evaluation.gate.decision import decide, gated_metrics
     from monitor.evaluation.gate.waivers import read_waivers
+    from monitor.evaluation.metrics.catalog import in_order
+    from monitor.evaluation.parts import earlier_run_of
 
     settings, named = reporting.load_settings(scoring), scoring.named_metrics()
     check_outputs(reporting.outputs, [file, against, waivers])
-    wanted = gated_metrics(named, settings)
     recorded = read_waivers(waivers) if waivers else []
     evaluator = _evaluator(settings, reading)
-    earlier = evaluator.saved_run(against, wanted) if against else None
-    report = evaluator.report(file, wanted, reporting.target, named)
-    decision = decide(report, earlier, recorded, datetime.now(UTC).date())
-    write_report(report, decision, reporting.format, reporting.outputs)
-    raise typer.Exit(_EXIT_STATUS[decision.verdict])
+    parts = evaluator.read(file)
+    wanted = [gated_metrics(named, part.settings) for part in parts]
+    runs = evaluator.saved_runs(against, in_order(chain(*wanted))) if against else None
+    decisions = []
+    for part, metrics in zip(parts, wanted, strict=True):
+        earlier = earlier_run_of(part, runs, is_whole=len(parts) == 1) if runs else None
+        report = evaluator.report(part, metrics, reporting.target, named)
+        decisions.append(decide(report, earlier, recorded, datetime.now(UTC).date()))
+    decisions.sort(key=lambda one: list(_EXIT_STATUS).index(one.verdict))
+    write_reports([(one.report, one) for one in decisions], reporting.format, reporting.outputs)
+    raise typer.Exit(_EXIT_STATUS[decisions[0].verdict])
 
 
 def compare(
@@ -223,7 +236,15 @@ def compare(
     if len(set(files)) < max(len(files), 2):
         raise UserError("Give two or more files to compare, each of them once.")
     evaluator, wanted = _evaluator(scoring.load_settings(), reading), scoring.named_metrics()
-    runs = [evaluator.saved_run(file, wanted) for file in files]
+    runs = []
+    for file in files:
+        run, *others = evaluator.saved_runs(file, wanted)
+        if others:
+            raise UserError(
+                f"{file} holds services whose settings differ. Compare one service at a time, or "
+                "evaluate all rows alike with --service."
+            )
+        runs.append(run)
     write_comparison(comparison.compare(runs, wanted), format)
 
 

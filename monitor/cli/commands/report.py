@@ -44,16 +44,17 @@ def report(
         raise UserError("--since must be before --until, and in the past.")
     is_html = format == Format.HTML if format else bool(output and ".htm" in output.suffix.lower())
     with open_store(settings, service) as database:
-        labels = settings.drift_release_labels
         window = database.read_now(load_window, start, end, now)
         before = database.read_now(window_before, window, now)
-        reports = []
+        reports, retentions = [], []
         for summary in database.read_now(summarise_services, now, with_retired=True):
             if service in (None, summary.service):
+                labels = settings.for_service(summary.service).drift_release_labels
                 one = database.read_now(load_service_report, summary, labels, window, before, now)
                 if service or summary.status.retired_at is None or not one.is_empty:
                     reports.append(one)
-    kept_since = now - settings.score_retention
+                    retentions.append(settings.for_service(summary.service).score_retention)
+    kept_since = now - min(retentions, default=settings.score_retention)
     text = render_report(reports, is_html, settings.public_url, window, kept_since, now)
     with open_output(output) as file:
         file.write(text.encode())

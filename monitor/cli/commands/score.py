@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import options
-from monitor.cli.options import FileFlags, Format, load_settings
+from monitor.cli.options import FileFlags, Format, load_file_settings
 from monitor.cli.output.streams import note
 from monitor.errors import UserError
 from monitor.phrasing import counted
@@ -22,6 +22,7 @@ def score(
         ),
     ],
     profile: options.ScorerProfile = None,
+    service: options.ServiceName = None,
     format: Annotated[
         options.TableOrJsonl, typer.Option(help="A table, or a JSON record a row.")
     ] = Format.TABLE,
@@ -34,8 +35,8 @@ def score(
     from monitor.cli.output.scores import ScoreTable, print_record, print_summary
     from monitor.evaluation.file_scoring import FileScorer
 
-    settings = load_settings(config, profile=profile)
-    run = FileScorer(file, reading.read_options(settings), settings, note)
+    settings = load_file_settings(config, service, profile=profile)
+    run = FileScorer(file, reading.read_options(settings, service), settings, note)
     as_table = format == Format.TABLE
     show = ScoreTable(run.first).print if as_table else print_record
     with progress("Scoring", run.total, is_estimate=True) as advance:

@@ -147,7 +147,8 @@ def _outcome(index: int, transitions: Sequence[Transition], settings: DriftSetti
         is_same_signal = (end.service, end.signal) == (transition.service, transition.signal)
         if is_same_signal and end.state == "resolved":
             is_page = transition.alarm.severity == "page"
-            if is_page and end.time and not transition.alarm.is_paging(end.time, settings):
+            own = settings.for_service(transition.service)
+            if is_page and end.time and not transition.alarm.is_paging(end.time, own):
                 return "too brief to page"
             break
     return transition.alarm.severity

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,9 @@ from monitor.evaluation.gate.decision import Decision
 from monitor.evaluation.output import junit, markdown, outline, records, terminal
 from monitor.evaluation.report import Report
 from monitor.phrasing import one_line
+
+# One for each part of the golden set. With a gate, the worst comes first.
+Results = Sequence[tuple[Report, Decision | None]]
 
 _BY_SUFFIX = {
     ".json": Format.JSON,
@@ -38,19 +41,20 @@ def check_outputs(paths: Iterable[Path] | None, inputs: Iterable[Path | None]) -
             raise UserError(f"Cannot write {path}. Name a file in a folder that can be written.")
 
 
-def write_report(
-    report: Report, decision: Decision | None, to_stdout: Format, paths: Iterable[Path] | None
-) -> None:
+def write_reports(results: Results, to_stdout: Format, paths: Iterable[Path] | None) -> None:
     for path in paths or ():
-        text = _render(report, decision, _BY_SUFFIX[path.suffix.lower()], for_stdout=False)
+        text = _render(results, _BY_SUFFIX[path.suffix.lower()], for_stdout=False)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8", errors="replace")
         except OSError as error:
             raise UserError(f"Cannot write {path}: {error.strerror}") from None
-    write_stdout(_render(report, decision, to_stdout, for_stdout=True))
-    if to_stdout != Format.TABLE:
-        note(one_line(outline.conclusion(report, decision).text))
+    write_stdout(_render(results, to_stdout, for_stdout=True))
+    if len(results) > 1:
+        for report, decision in results:
+            note(one_line(f"{report.source}: {outline.conclusion(report, decision).text}"))
+    elif to_stdout != Format.TABLE:
+        note(one_line(outline.conclusion(*results[0]).text))
 
 
 def write_comparison(comparison: Comparison, kind: Format) -> None:
@@ -66,19 +70,24 @@ def _as_json(record: Any) -> str:
     return json.dumps(record, indent=1, allow_nan=False) + "\n"
 
 
-def _render(report: Report, decision: Decision | None, kind: Format, for_stdout: bool) -> str:
+def _render(results: Results, kind: Format, for_stdout: bool) -> str:
     match kind:
         case Format.TABLE:
-            return terminal.render(outline.of_report(report, decision), for_stdout)
+            return "\n".join(
+                terminal.render(outline.of_report(*one), for_stdout) for one in results
+            )
         case Format.MARKDOWN:
-            return markdown.render(outline.of_report(report, decision))
+            return "\n".join(markdown.render(outline.of_report(*one)) for one in results)
         case Format.JSON:
-            return _as_json(records.of_report(report, decision))
+            first, *others = (records.of_report(*one) for one in results)
+            gate = {"gate": first["gate"]} if "gate" in first else {}
+            return _as_json(gate | {"reports": [first, *others]} if others else first)
         case Format.JSONL:
-            return "".join(json.dumps(records.of_row(result)) + "\n" for result in report.rows)
+            rows = (result for report, _ in results for result in report.rows)
+            return "".join(json.dumps(records.of_row(result)) + "\n" for result in rows)
         case Format.JUNIT:
-            return junit.render(report, decision)
+            return junit.render_all(results)
         case Format.HTML:
             from monitor.evaluation.output import html
 
-            return html.render(report, decision)
+            return html.render_all(results)

@@ -1,19 +1,24 @@
 """Reading a file of answers that people have labelled."""
 
 import time
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from monitor.errors import UserError
+from monitor.evaluation.settings import EvaluationSettings
 from monitor.events.decoding import Decoder
 from monitor.events.fields import read_flag
 from monitor.events.rejects import BadEventError, Reason
-from monitor.events.schema import Content, Exchange
+from monitor.events.schema import DEFAULT_SERVICE, Content, Exchange
 from monitor.files import Row
 from monitor.files.dialects.names import squash
 from monitor.files.unanswered import is_unanswered, no_answer
+from monitor.progress import Notify
+from monitor.scoring.by_service import scorer_choice
+
+S = TypeVar("S", bound=EvaluationSettings)
 
 _SOURCE_FIELDS = ("sourceid", "source")
 
@@ -24,6 +29,7 @@ class LabelledAnswer:
     hallucinated: bool | None = None
     relevant: bool | None = None
     sources: tuple[str, ...] = ()  # Rows with one of these in common are not independent.
+    service: str = DEFAULT_SERVICE
 
 
 def read_labelled(
@@ -50,6 +56,24 @@ def read_labelled(
     return labelled, unlabelled
 
 
+def with_their_settings(
+    rows: Sequence[LabelledAnswer], settings: S, notify: Notify
+) -> tuple[list[LabelledAnswer], S]:
+    """The rows as their services' scorer would see them, and that scorer's settings."""
+    by_service = {row.service: settings.for_service(row.service) for row in rows}
+    seen = [
+        replace(row, content=by_service[row.service].ignored_sentences().leave_out(row.content))
+        for row in rows
+    ]
+    if len({scorer_choice(own) for own in by_service.values()}) == 1:
+        return seen, by_service[rows[0].service]
+    notify(
+        "The rows' services have different scorers, so the general one is calibrated. "
+        "--service chooses another."
+    )
+    return seen, settings
+
+
 def _read_row(row: Row, decoder: Decoder) -> LabelledAnswer | None:
     fields = {squash(name): value for name, value in row.data.items()}
     hallucinated, faithful, relevant = (
@@ -74,7 +98,7 @@ def _read_row(row: Row, decoder: Decoder) -> LabelledAnswer | None:
         if fields.get(name, "") not in ("", None)
     ]
     sources += [f"session {event.session_id}"] if event.session_id else []
-    return LabelledAnswer(event.content, hallucinated, relevant, tuple(sources))
+    return LabelledAnswer(event.content, hallucinated, relevant, tuple(sources), event.service)
 
 
 def _read_label(fields: Mapping[str, Any], name: str) -> bool | None:

@@ -35,7 +35,16 @@ class Plot:
     bars: list[tuple[float, str]]
 
 
-def render(report: Report, decision: Decision | None) -> str:
+def render_all(results: Sequence[tuple[Report, Decision | None]]) -> str:
+    """One page, with the reports under each other."""
+    page = render(*results[0])
+    for number, (report, decision) in enumerate(results[1:], 2):
+        further = render(report, decision, f"part-{number}-row").partition("<body>")[2]
+        page = page.partition("</body>")[0] + further
+    return page
+
+
+def render(report: Report, decision: Decision | None, anchor: str = "row") -> str:
     environment = Environment(
         loader=PackageLoader(__package__ or "", "templates"),
         autoescape=True,
@@ -57,7 +66,7 @@ def render(report: Report, decision: Decision | None) -> str:
         splits=report.breakdowns(),
         split_metrics=judged or list(report.metrics),
         rows=shown,
-        anchors={id(result): f"row-{index}" for index, result in enumerate(shown)},
+        anchors={id(result): f"{anchor}-{index}" for index, result in enumerate(shown)},
         max_characters=_MAX_CHARACTERS,
         say=phrases,
         counted=counted,

@@ -1,5 +1,6 @@
 """JUnit XML, with a test case for each metric."""
 
+from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -9,14 +10,28 @@ from monitor.evaluation.report import Report
 from monitor.phrasing import one_line
 
 _MAX_ROWS = 50
+_COUNTED = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
 
 
-def render(report: Report, decision: Decision | None) -> str:
-    decision = decision or by_thresholds(report)
+def render_all(results: Sequence[tuple[Report, Decision | None]]) -> str:
+    """A suite for each report. Where there are several, a case's class names the service."""
+    root = Element("testsuites")
+    for report, decision in results:
+        service = f".{one_line(report.rows[0].row.service)}" if len(results) > 1 else ""
+        root.append(_suite(report, decision or by_thresholds(report), f"rag-monitor{service}"))
+    for parent in (*root, root):
+        for name, path in _COUNTED.items():
+            parent.set(name, str(len(parent.findall(f".//testcase{path}"))))
+    ElementTree.indent(root)
+    body = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+
+
+def _suite(report: Report, decision: Decision, group: str) -> Element:
     suite = Element("testsuite", name="rag-monitor")
     for metric in report.wanted:
         name = one_line(metric.name)
-        case = SubElement(suite, "testcase", classname=f"rag-monitor.{metric.stage}", name=name)
+        case = SubElement(suite, "testcase", classname=f"{group}.{metric.stage}", name=name)
         findings = [one for one in decision.findings if one.metric == metric]
         lines = [
             one_line(line)
@@ -45,16 +60,9 @@ def render(report: Report, decision: Decision | None) -> str:
             SubElement(case, "system-out").text = f"{status}: {text}" if status else text
         else:
             SubElement(case, "skipped", message=report.left_out[metric.name])
-    case = SubElement(suite, "testcase", classname="rag-monitor", name="conclusive")
+    case = SubElement(suite, "testcase", classname=group, name="conclusive")
     if doubts := decision.doubts or (report.notes if report.has_too_many_errors else []):
         SubElement(case, "error", message=one_line(" ".join(doubts)), type="inconclusive")
     if notes := [*report.notes, *decision.notes]:
         SubElement(suite, "system-out").text = "\n".join(map(one_line, notes))
-    kinds = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
-    counts = {name: str(len(suite.findall(f"testcase{path}"))) for name, path in kinds.items()}
-    suite.attrib |= counts
-    root = Element("testsuites", counts)
-    root.append(suite)
-    ElementTree.indent(root)
-    body = ElementTree.tostring(root, encoding="unicode")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+    return suite

@@ -11,13 +11,13 @@ from monitor.events.traces.decoding import decode_logs, decode_spans
 from monitor.events.traces.spans import Span
 from monitor.files.dialects.grouping import grouped
 from monitor.files.dialects.steps import fields_of
-from monitor.files.rows import Fields, RawRecord
+from monitor.files.rows import Fields, FromPrompt, RawRecord
 
 KEYS = ("resourceSpans", "resourceLogs")
 
 
 def rows_of_exports(
-    records: Iterator[RawRecord], contexts_from_prompt: bool
+    records: Iterator[RawRecord], contexts_from_prompt: FromPrompt
 ) -> Iterator[RawRecord]:
     """A record for each trace of a request, whose spans may lie anywhere in the file."""
     for group in grouped(_keyed(records)):

@@ -16,7 +16,7 @@ from monitor.events.traces.spans import Span, SpanKind
 from monitor.files.cells import opened
 from monitor.files.dialects.grouping import grouped
 from monitor.files.dialects.payloads import contexts_in, unquoted
-from monitor.files.rows import BadCellError, Fields, RawRecord
+from monitor.files.rows import BadCellError, Fields, FromPrompt, RawRecord
 from monitor.files.times import DateParser, usable_time
 
 PATHS = {"query": "the trace's input", "answer": "its output", "contexts": "its retrievals"}
@@ -43,7 +43,7 @@ class Step:
 def rows_of_traces(
     records: Iterator[RawRecord],
     steps_of: Callable[[Fields], Iterator[Step]],
-    contexts_from_prompt: bool,
+    contexts_from_prompt: FromPrompt,
 ) -> Iterator[RawRecord]:
     """A record for each trace, whose steps may lie anywhere in the file."""
     for group in grouped(_keyed(records, steps_of)):
@@ -84,7 +84,7 @@ def fields_of(exchange: Exchange) -> Fields:
     }
 
 
-def _assembled(steps: list[Step], contexts_from_prompt: bool) -> Fields:
+def _assembled(steps: list[Step], contexts_from_prompt: FromPrompt) -> Fields:
     ids = {step.id for step in steps}
     top = next((step for step in steps if step.parent_id not in ids), steps[0])
     times = [_seconds(time) for step in steps for time in (step.start, step.end)]
