@@ -15,6 +15,7 @@ class Highlight:
     claims: tuple[int, ...] = ()  # Numbered from 1: the claim that it is, or is evidence for.
     verdict: str | None = None
     runs: Sequence[tuple[str, bool]] = ()  # Of a claim: its text, and which parts are unsupported.
+    goes_on: bool = False  # The claim does, in the next paragraph or cell.
 
 
 def answer_pieces(answer: str, claims: StoredClaims) -> list[Highlight]:

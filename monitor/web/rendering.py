@@ -16,6 +16,8 @@ from monitor.review.period_report import ServiceReport
 from monitor.review.window import Window
 from monitor.signals.registry import SIGNALS, release_signals
 from monitor.web import charts, wording
+from monitor.web.highlights import answer_pieces
+from monitor.web.markdown import format_answer
 from monitor.web.prefix import own_path, root_of
 
 
@@ -64,10 +66,12 @@ def templates() -> jinja2.Environment:
     )
     environment.globals.update(
         answer_path=answer_path,
+        answer_pieces=answer_pieces,
         captions=wording.CAPTIONS,
         days=wording.days,
         draw=charts.draw,
         ending_meanings=wording.ENDINGS,
+        format_answer=format_answer,
         link=link,
         question_label=QUESTION_LABEL,
         outcome_meanings=wording.OUTCOMES,

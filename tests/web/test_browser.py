@@ -8,37 +8,17 @@ import signal
 import pytest
 from aiohttp import ClientSession, DummyCookieJar, web
 from aiohttp.test_utils import TestServer
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 from yarl import URL
 
 from monitor.review import queue as review_queue
 from monitor.web.security import sessions
-from tests.servers.process import free_port, require
+from tests.servers.process import free_port
 from tests.support.events import exchange
 from tests.support.service import COMMAND, environment, run_command
+from tests.web.chromium import fits_a_phone, follow, press
 
 pytestmark = pytest.mark.servers
-
-_PATIENCE_MS = 120_000
-
-
-@pytest.fixture
-async def page():
-    """A script that fails, or anything that the content policy blocks, fails the test."""
-    program = require("chromium", "chromium-browser", "google-chrome", package="chromium")
-    expect.set_options(timeout=_PATIENCE_MS)
-    async with async_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-        browser = await playwright.chromium.launch(executable_path=program, args=flags)
-        page, problems = await browser.new_page(), []
-        page.set_default_timeout(_PATIENCE_MS)
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on(
-            "console", lambda entry: "status of 40" in entry.text or problems.append(entry.text)
-        )
-        yield page
-        await browser.close()
-    assert problems == []
 
 
 @pytest.fixture
@@ -59,25 +39,6 @@ async def demo(tmp_path):
         if process.returncode is None:
             process.send_signal(signal.SIGINT)
         await process.communicate()
-
-
-async def press(page, key):
-    """A key that leads to another page."""
-    async with page.expect_navigation():
-        await page.keyboard.press(key)
-
-
-async def follow(page, link):
-    async with page.expect_navigation():
-        await page.get_by_role("link", name=link).click()
-
-
-async def fits_a_phone(page):
-    await page.set_viewport_size({"width": 360, "height": 740})
-    width = (await page.locator("html").bounding_box())["width"]
-    is_inside = await page.evaluate("document.documentElement.scrollWidth") <= width
-    await page.set_viewport_size({"width": 1280, "height": 800})
-    return is_inside
 
 
 @pytest.mark.models
@@ -150,8 +111,14 @@ async def test_signing_in_searching_and_auditing_behind_a_prefix(new_site, page,
         await follow(page, "Audits")
         await page.get_by_label("Your name").focus()
         await press(page, "Enter")
-        for key in "0" + "1" * 20:
+        path = page.url.partition("/tools/rag/")[2].rpartition("/")[0]
+        for key in "01":
             await press(page, key)
+        site.client.session.headers["Authorization"] = "Bearer secret"
+        for _ in range(19):  # The rest by the API, which is far quicker.
+            await site.post(
+                f"{path}/{(await site.post(f'{path}/next'))['position']}", faithful=True
+            )
         await press(page, "u")
         await expect(page.locator("main")).to_contain_text("with 95% confidence")
         assert await fits_a_phone(page)

@@ -20,7 +20,6 @@ from monitor.store.documents.reading import documents_of
 from monitor.store.drift import feed as drift_feed
 from monitor.store.drift import own_scores
 from monitor.store.drift.endings import due_endings, mark_endings_tested
-from monitor.store.drift.feed import DueVote
 from monitor.store.drift.states import SavedDrift, load_state
 
 _Documents = dict[str | None, tuple[str, ...]]  # By event id.
@@ -34,7 +33,7 @@ _GONE_AFTER = 10 * MINUTE
 class _StepInput:
     stored: SavedDrift
     scores: list[Observation]
-    votes: list[DueVote]
+    votes: list[Observation]
     latency: LatencyState | None  # As tested just now, if it was its turn.
     last_scored_by: dict[str, float]
     endings: list[Observation] = field(kw_only=True)
@@ -45,7 +44,7 @@ class _StepInput:
 class StepResult:
     update: DriftUpdate
     scores: list[Observation]  # Those that were tested.
-    votes: list[DueVote]
+    votes: list[Observation]
     # The scorer that has answers to score again: new scores wait for it, or it has not finished.
     new_scorer: str | None
     has_more: bool
@@ -94,7 +93,7 @@ class DriftStep:
         return _StepInput(
             stored,
             [row for row in scores if (row.time or 0) <= scored],
-            [vote for vote in votes if (vote.observation.time or 0) <= arrived],
+            [vote for vote in votes if (vote.time or 0) <= arrived],
             latency,
             drift_feed.last_scored_by(connection, service),
             endings=[row for row in endings if (row.time or 0) <= arrived],
@@ -110,7 +109,7 @@ class DriftStep:
     def _read_documents(
         self, connection: Connection, work: _StepInput, earlier: list[Observation]
     ) -> _Documents:
-        votes = (vote.observation for vote in work.votes)
+        votes = (vote for vote in work.votes)
         ids = {row.event_id for row in (*earlier, *work.scores, *votes, *work.endings, *work.own)}
         keys = [(self.service, event_id) for event_id in ids if event_id]
         found = documents_of(connection, keys, impartial_only=True)
@@ -147,7 +146,7 @@ class DriftStep:
                 break
         for vote in work.votes:
             votes.append(vote)
-            if changes_an_alarm(vote.observation):
+            if changes_an_alarm(vote):
                 has_more = True
                 break
         endings = []

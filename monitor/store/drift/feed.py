@@ -57,12 +57,6 @@ _VOTES = _VOTES.where(votes.c.rating != UNRATED)
 
 
 @dataclass(frozen=True, slots=True)
-class DueVote:
-    observation: Observation
-    received_at: float  # A vote that changes meanwhile gets a new one, and stays due.
-
-
-@dataclass(frozen=True, slots=True)
 class LateArrivals:
     earliest: float  # Of their event times.
     first_received: float
@@ -116,10 +110,10 @@ def latest_scored_before(connection: sa.Connection, service: str, time: float) -
     return latest
 
 
-def due_votes(connection: sa.Connection, service: str, limit: int) -> list[DueVote]:
+def due_votes(connection: sa.Connection, service: str, limit: int) -> list[Observation]:
     query = _VOTES.where(_VOTE_IS_DUE, votes.c.service == service)
     rows = connection.execute(query.order_by(votes.c.event_time, votes.c.received_at).limit(limit))
-    return [DueVote(_vote(row), row.received_at) for row in rows]
+    return [_vote(row) for row in rows]
 
 
 def last_scored_by(connection: sa.Connection, service: str) -> dict[str, float]:
@@ -130,21 +124,18 @@ def last_scored_by(connection: sa.Connection, service: str) -> dict[str, float]:
 
 
 def mark_tested(
-    connection: sa.Connection, service: str, scores: Sequence[Observation], cast: Sequence[DueVote]
+    connection: sa.Connection,
+    service: str,
+    scores: Sequence[Observation],
+    cast: Sequence[Observation],
 ) -> None:
     if scores:
         is_tested = evaluations.c.id.in_([score.position for score in scores])
         connection.execute(evaluations.update().where(is_tested).values(drift_pending=False))
     if cast:
-        statement = votes.update().where(
-            votes.c.service == service,
-            votes.c.event_id == sa.bindparam("voted_on"),
-            votes.c.received_at == sa.bindparam("seen_at"),
-        )
-        rows = [
-            {"voted_on": vote.observation.event_id, "seen_at": vote.received_at} for vote in cast
-        ]
-        connection.execute(statement.values(drift_pending=False), rows)
+        # Even one that has changed since it was read, or it would be tested twice.
+        is_tested = (votes.c.service == service) & votes.c.event_id.in_([v.event_id for v in cast])
+        connection.execute(votes.update().where(is_tested).values(drift_pending=False))
 
 
 def skip_services(connection: sa.Connection, services: Collection[str]) -> None:

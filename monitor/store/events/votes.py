@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 import sqlalchemy as sa
 
 from monitor.events.joining import Vote
-from monitor.events.schema import Feedback
+from monitor.events.schema import UNRATED, Feedback
 from monitor.store.dialects import Key, matching, select_in_parts, select_keys
 from monitor.store.schema.tables import votes
 
@@ -32,7 +32,8 @@ def save_votes(connection: sa.Connection, changes: Sequence[VoteChange], now: fl
     for change in changes:
         key = {"service": change.key[0], "event_id": change.key[1]}
         row = asdict(change.after) | {"received_at": now}
-        if change.counted:
+        # A drift test cannot take a vote back, so each answer's vote enters it once.
+        if change.counted and (change.before is None or change.before.rating == UNRATED):
             row |= {"drift_pending": True, "backfill": change.backfill}
         if change.before is None:
             new_rows.append({"drift_pending": False, "backfill": change.backfill} | row | key)

@@ -14,6 +14,7 @@ from monitor.events.parsing import clean, parse_json
 from monitor.events.rejects import BadEventError
 from monitor.pipeline.drift.baselines import Baselines
 from monitor.pipeline.runtime import Runtime
+from monitor.web.parameters import allow_only
 
 log = structlog.get_logger(__name__)
 
@@ -23,16 +24,19 @@ _MAX_BODY = 32 * 2**20  # Room for the scores of a file.
 def add_routes(app: web.Application, runtime: Runtime, settings: DriftSettings) -> None:
     baselines = Baselines(runtime.database, settings, runtime.clock)
 
-    async def all_baselines(_: web.Request) -> web.Response:
+    async def all_baselines(request: web.Request) -> web.Response:
+        allow_only(request)
         return web.json_response({"services": await baselines.of_all()})
 
     async def one_service(request: web.Request) -> web.Response:
+        allow_only(request)
         view = await baselines.of(_service(request))
         if view is None:
             raise web.HTTPNotFound(text="That service has no baselines.")
         return web.json_response(view)
 
     async def change(request: web.Request) -> web.Response:
+        allow_only(request)
         service, action = _service(request), cast(Action, request.match_info["action"])
         view = await baselines.change(service, action, await _json_body(request))
         log.info("Baselines changed.", service=service, action=action, signals=view["changed"])

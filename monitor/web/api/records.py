@@ -13,12 +13,14 @@ from monitor.pipeline.runtime import Runtime
 from monitor.store.erasure import Subject
 from monitor.store.events.rejects import KEPT_REJECTS, latest_rejects
 from monitor.store.rewrites.requests import Pending, pending
+from monitor.web.parameters import allow_only
 
 _SUBJECT_FIELDS = ("id", "session_id", "user_id")
 
 
 def add_routes(app: web.Application, runtime: Runtime) -> None:
     async def rejects(request: web.Request) -> web.Response:
+        allow_only(request, ("limit",))
         limit = request.query.get("limit", "100")
         if not limit.isdecimal() or len(limit) > 4 or int(limit) > KEPT_REJECTS:
             raise UserError(f"`limit` must be a whole number up to {KEPT_REJECTS}.")
@@ -29,6 +31,7 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
         return web.json_response({"rejects": rows})
 
     async def erasures(request: web.Request) -> web.Response:
+        allow_only(request)  # Or `?service=shop` would erase in every service.
         subject = _read_subject(parse_json(await request.read()))
         erased = await erase(runtime.database, subject, runtime.clock())
         scope = {"removed": REMOVED, "kept": KEPT, "out_of_reach": erased.out_of_reach}

@@ -21,7 +21,7 @@ from monitor.review.answers import (
 )
 from monitor.store.dialects import Key
 from monitor.store.review.answers import SCORES
-from monitor.web.highlights import answer_pieces, context_pieces
+from monitor.web.highlights import context_pieces
 from monitor.web.pages.inputs import parameter, read_body, read_label, read_seen
 from monitor.web.pages.site import PageGroup, dated, redirect
 from monitor.web.parameters import allow_only
@@ -53,7 +53,6 @@ class AnswerPages(PageGroup):
             own=own_label(answer.reviews, self.site.remembered_name(request)),
             claims=claims,
             scores=SCORES,
-            pieces=answer_pieces(content.answer or "", claims),
             # Lazily, so that it is done with the rendering, off the event loop.
             evidence=(context_pieces(c.text, i, claims) for i, c in enumerate(content.contexts)),
             trace_url=trace_url(self.site.settings.trace_url, answer.exchange),

@@ -29,9 +29,17 @@ class SignInPages(PageGroup):
         path = wanted if _OWN_PATH.fullmatch(wanted) else ""
         if token is None:
             return redirect(request, path)
-        if not sessions.is_token(str(body.get("token", "")), token):
-            return render(request, "sign_in.html", 401, problem="That is not the token.", here=path)
-        response = redirect(request, path, str(body.get("author", "")).strip()[:MAX_NAME_LENGTH])
+        author, problem = str(body.get("author", "")).strip(), None
+        if self.site.holds_a_token(author):
+            author, problem = "", "The token was given as your name. Put it in its own field."
+        elif not sessions.is_token(str(body.get("token", "")), token):
+            problem = "That is not the token."
+        elif len(author) > MAX_NAME_LENGTH:
+            problem = f"A name has up to {MAX_NAME_LENGTH} characters."
+        if problem:
+            values = {"problem": problem, "author": author, "unsaved": None, "here": path}
+            return render(request, "sign_in.html", 401, **values)
+        response = redirect(request, path, author)
         response.set_cookie(
             sessions.COOKIE,
             sessions.new_session(token, self.site.now()),

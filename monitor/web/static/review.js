@@ -14,7 +14,11 @@ function moveInList(step) {
 document.addEventListener("keydown", (event) => {
   const field = event.target.closest("textarea, select, input:not([type=radio])");
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    field?.form.querySelector("button.primary")?.click();
+    const form = event.target.closest("form[data-draft], .filters") ?? document.querySelector("form[data-draft]");
+    // An audit's form is saved by choosing a verdict, so that is where the cursor goes.
+    const [save, verdict] = ["button.primary", "button[name]"].map((one) => form?.querySelector(one));
+    if (save || verdict) event.preventDefault();
+    if (!event.repeat) save ? save.click() : verdict?.focus();
   } else if (field) {
     if (event.key === "Escape") field.blur();
   } else if (!(event.ctrlKey || event.metaKey || event.altKey)) {
@@ -53,8 +57,8 @@ async function finishSearch() {
   let more;
   while ((more = document.querySelector("[data-unfinished]")) && listed().length < PAGE_SIZE) {
     more.previousElementSibling.textContent = "Searching…";
-    const reply = await fetch(more.href);
-    if (!reply.ok) return location.assign(more.href);
+    const reply = await fetch(more.href).catch(() => null);
+    if (!reply?.ok) return location.assign(more.href);
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     document.querySelector(".answers").append(...all(".answers li", page));
     document.querySelector(".paging").replaceWith(page.querySelector(".paging"));
@@ -67,7 +71,58 @@ function linkClaims(source, scroll) {
   for (const one of all("[data-claims]")) {
     one.classList.toggle("is-linked", one.dataset.claims.split(" ").some((n) => numbers.includes(n)));
   }
-  if (scroll) document.querySelector("mark.is-linked")?.scrollIntoView({ block: "nearest" });
+  // Only the box of contexts scrolls, never the page.
+  const mark = scroll && document.querySelector("mark.is-linked");
+  const box = mark && mark.closest(".contexts");
+  if (box) box.scrollTop += mark.getBoundingClientRect().top - box.getBoundingClientRect().top - 60;
+}
+
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const isInSight = (one) => one.getBoundingClientRect().top >= 0 && one.getBoundingClientRect().bottom <= innerHeight;
+
+// Copies a claim's evidence to just below it, unless the contexts show it beside the claim.
+function showEvidence(claim) {
+  const number = claim.dataset.claims;
+  if (document.querySelector(".evidence")?.dataset.of === number || !document.querySelector(".contexts")) return;
+  const marks = all(`mark[data-claims~="${number}"]`);
+  const top = claim.getBoundingClientRect().top;
+  document.querySelector(".evidence")?.remove();
+  if (matchMedia("(max-width: 860px)").matches || !marks.every(isInSight)) {
+    const panel = element("span", { className: `evidence ${claim.dataset.verdict}`, role: "note" });
+    const close = element("button", { type: "button", className: "plain", textContent: "Close" });
+    close.onclick = () => panel.remove();
+    panel.dataset.of = number;
+    panel.append(close);
+    let last;
+    for (const mark of marks) {
+      const context = mark.closest("details");
+      if (context !== last?.closest("details")) {
+        const source = context.querySelector("summary").textContent.trim();
+        panel.append(element("small", { textContent: `Context ${source}` }), element("span", { dir: "auto" }));
+      } else if (mark.previousSibling !== last) {
+        panel.lastChild.append(" … ");
+      }
+      panel.lastChild.append(mark.textContent);
+      last = mark;
+    }
+    if (!marks.length) panel.append(element("span", { textContent: "No passage of the contexts was found for this claim." }));
+    const row = claim.closest("tr");
+    if (row) {
+      const holder = element("tr", { className: "evidence-row" });
+      Object.assign(holder.insertCell(), { colSpan: row.cells.length }).append(panel);
+      row.after(holder);
+    } else {
+      claim.after(panel);
+    }
+  }
+  all(".evidence-row:not(:has(.evidence))").forEach((row) => row.remove());
+  // The one that closed may have been above, and the claim must stay under the finger.
+  scrollBy(0, claim.getBoundingClientRect().top - top);
+}
+
+for (const claim of all(".claim")) {
+  claim.addEventListener("click", () => showEvidence(claim));
+  claim.addEventListener("keyup", (event) => ["Tab", "Enter"].includes(event.key) && showEvidence(claim));
 }
 
 for (const one of all("[data-claims]")) {
