@@ -8,6 +8,7 @@ from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat,
 from grafana_foundation_sdk.models import common as styles
 from grafana_foundation_sdk.models import dashboard as model
 
+OWN = 'signal=~"$signal"'
 SERVICE = 'service="$service"'
 
 _SOURCE = styles.DataSourceRef(type_val="prometheus", uid="${datasource}")
@@ -174,6 +175,26 @@ def label_variable(name: str, title: str, series: str) -> dashboard.QueryVariabl
         .refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED)
         .sort(model.VariableSort.ALPHABETICAL_ASC)
     )
+
+
+def own_signal_variable() -> dashboard.QueryVariable:
+    """The service's own signals, all chosen, for `own_graph` to repeat over."""
+    variable = label_variable("signal", "Own signals", f"rag_own_signal_offset{{{SERVICE}}}")
+    return (
+        variable.multi(True).include_all(True).current(model.VariableOption(True, "All", "$__all"))
+    )
+
+
+def own_graph(
+    description: str, mean: str, legend: str, *more: prometheus.Dataquery
+) -> timeseries.Panel:
+    """A graph for each own signal, since each has its own range. `mean` lacks the offset."""
+    offset = f"max(rag_own_signal_offset{{{SERVICE}, {OWN}}})"
+    shifted = query(f"{mean} + on () group_left () {offset}", legend)
+    normal = query(f"max(rag_drift_baseline{{{SERVICE}, {OWN}}})", "baseline")
+    panel = graph("$signal", description, "none", shifted, normal, *more, span=24)
+    panel.repeat("signal").repeat_direction("h").max_per_row(3)
+    return panel.no_value("No values of your own signals")
 
 
 def window_variable() -> dashboard.IntervalVariable:

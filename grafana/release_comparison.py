@@ -4,6 +4,7 @@ from grafana_foundation_sdk.builders import dashboard, stat, timeseries
 from grafana_foundation_sdk.models.common import BigValueTextMode
 
 from grafana.parts import (
+    OWN,
     SERVICE,
     annotations,
     baseline,
@@ -13,6 +14,8 @@ from grafana.parts import (
     graph,
     label_variable,
     new_dashboard,
+    own_graph,
+    own_signal_variable,
     per_second,
     quantile,
     query,
@@ -42,9 +45,11 @@ def build() -> dashboard.Dashboard:
     )
     labels = label_variable("label", "Compare by", f"rag_release_requests_total{{{SERVICE}}}")
     board.with_variable(labels).with_variable(window_variable()).annotations(annotations())
+    board.with_variable(own_signal_variable())
     rows = {
         "Over the whole time range": _totals(),
         "Quality over time": _quality(),
+        "Own signals over time": _own_signals(),
         "Traffic over time": _traffic(),
     }
     return with_rows(board, rows)
@@ -85,6 +90,17 @@ def _quality() -> list[timeseries.Panel]:
         )
         for signal in _SIGNALS
     ]
+
+
+def _own_signals() -> list[timeseries.Panel]:
+    sums, counts = (
+        total_with_first(
+            f"rag_release_score_ratio_{part}", f"{_RELEASE}, {OWN}", "value", "$window"
+        )
+        for part in ("sum", "count")
+    )
+    description = "The mean for each value, against the baseline of the whole service."
+    return [own_graph(description, share(sums, counts), _LEGEND)]
 
 
 def _traffic() -> list[timeseries.Panel]:

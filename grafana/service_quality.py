@@ -3,6 +3,7 @@
 from grafana_foundation_sdk.builders import dashboard, prometheus, stat, timeseries
 
 from grafana.parts import (
+    OWN,
     SERVICE,
     annotations,
     baseline,
@@ -11,6 +12,8 @@ from grafana.parts import (
     floor,
     graph,
     new_dashboard,
+    own_graph,
+    own_signal_variable,
     per_second,
     quantile,
     query,
@@ -45,9 +48,11 @@ def build() -> dashboard.Dashboard:
         "A service's answers against their baselines, with its latency and feedback.",
     )
     board.with_variable(window_variable()).annotations(annotations())
+    board.with_variable(own_signal_variable())
     rows = {
         "Now": _summary(),
         "Quality": _quality(),
+        "Own signals": _own_signals(),
         "Audit": _audit(),
         "Latency": _latency(),
         "Traffic and feedback": _traffic(),
@@ -163,6 +168,15 @@ def _quality() -> list[timeseries.Panel]:
             for signal, description in _ENDINGS.items()
         ),
     ]
+
+
+def _own_signals() -> list[timeseries.Panel]:
+    scores, weights = (
+        total(name, f"{SERVICE}, {OWN}")
+        for name in ("rag_weighted_score_total", "rag_score_weight_total")
+    )
+    description = "A score from `signals` in its own units, or the share that pass one of `checks`."
+    return [own_graph(description, share(scores, weights), "mean", query(weights, "count"))]
 
 
 def _audit() -> list[timeseries.Panel]:

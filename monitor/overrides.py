@@ -79,7 +79,8 @@ class ByServiceSettings(BaseModel):
         # Only what was set is handed on, since a margin left at its default means something else.
         general = {name: getattr(self, name) for name in self.model_fields_set - {"services"}}
         values = _merged(general, overrides)
-        for name in overrides.keys() - {"thresholds"}:  # There, null turns the tier's value off.
+        # In these, null stays: it turns a tier's value off, or a signal that others may name.
+        for name in overrides.keys() - {"thresholds", "signals", "checks"}:
             if isinstance(values[name], dict):
                 values[name] = {key: one for key, one in values[name].items() if one is not None}
         return self.model_validate(values)

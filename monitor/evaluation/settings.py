@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ByteSize, Field, SecretStr, field_validator
 
@@ -58,6 +58,21 @@ class EvaluationSettings(
     """Questions put to `--target` at one time."""
     target_timeout: Duration = Field(default=60, gt=0)
     """How long `--target` may take over one question."""
+
+    @property
+    def own_scorers(self) -> set[str]:
+        """The entry points that any service's signals name."""
+        return {name for one in self.variants() for name in one.own.scorers.values()}
+
+    @property
+    def has_judge_checks(self) -> bool:
+        return any(one.own.questions for one in self.variants())
+
+    def with_judge_share(self) -> Self:
+        """The settings for the scorer or for the checks. If both ask the judge, each gets half."""
+        if not (self.has_judge_checks and any(one.asks_judge for one in self.variants())):
+            return self
+        return self.model_copy(update={"judge_token_budget": max(1, self.judge_token_budget // 2)})
 
     @field_validator("thresholds", mode="before")
     @classmethod

@@ -14,6 +14,7 @@ pytestmark = [pytest.mark.models, pytest.mark.timeout(1500)]
 VARIABLES = {
     "service": SERVICE,
     "label": "prompt",
+    "signal": "keeps_prompt",
     "window": "1h",
     "__range": "1h",
     "__interval": "5s",
@@ -87,7 +88,8 @@ def test_means_and_percentiles_are_recorded_for_every_signal(chain):
         return {labels["signal"]: value for labels, value in samples}
 
     means = by_signal(chain.when_healthy["means"])
-    assert len(means) == 10
+    assert len(means) == 11
+    assert means["keeps_prompt"] == 1
     assert means["truncation_rate"] == means["empty_rate"] == 0
     assert 0 <= means["hallucination_rate"] < 0.5 < means["faithfulness"] <= 1
     assert 3 < means["satisfaction"] <= 5
