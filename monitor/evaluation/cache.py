@@ -81,6 +81,8 @@ class ScoreCache:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         self._path.parent.mkdir(parents=True, exist_ok=True)
+        if not self._path.exists():
+            self._path.touch(0o600)  # It holds the claims of users' answers.
         with closing(sqlite3.connect(self._path, _LOCK_SECONDS, isolation_level=None)) as database:
             database.executescript(f"PRAGMA synchronous = OFF; BEGIN IMMEDIATE; {_SCHEMA}")
             yield database

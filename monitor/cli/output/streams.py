@@ -32,6 +32,11 @@ def discard_stdout() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _privately(path: str, flags: int) -> int:
+    """A new file is for its owner alone, since it holds users' text."""
+    return os.open(path, flags, 0o600)
+
+
 @contextmanager
 def new_file(path: Path | None) -> Iterator[TextIO]:
     """Open standard output, or a file that must not exist. One that stays empty is removed."""
@@ -39,7 +44,7 @@ def new_file(path: Path | None) -> Iterator[TextIO]:
         yield sys.stdout
         return
     try:
-        file = path.open("x", encoding="utf-8")
+        file = open(path, "x", encoding="utf-8", opener=_privately)  # noqa: SIM115
     except FileExistsError:
         raise UserError(f"{path} exists and may hold edits. Move it, or name another.") from None
     except OSError as error:
@@ -63,7 +68,7 @@ def open_output(path: Path | None) -> Iterator[IO[bytes]]:
         with TemporaryFile() as draft:
             yield draft
             draft.seek(0)
-            with path.open("wb") as file:
+            with open(path, "wb", opener=_privately) as file:
                 shutil.copyfileobj(draft, file)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
