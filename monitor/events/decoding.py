@@ -10,10 +10,19 @@ from monitor.events.finish_reasons import read_finish
 from monitor.events.mapping import IGNORE, FieldMapping
 from monitor.events.parsing import parse_json
 from monitor.events.rejects import BadEventError, Reason
-from monitor.events.schema import DEFAULT_SERVICE, UNRATED, Event, Exchange, Feedback, Rating
+from monitor.events.schema import (
+    DEFAULT_SERVICE,
+    UNRATED,
+    Event,
+    Exchange,
+    Feedback,
+    Rating,
+    ScoreEvent,
+)
+from monitor.events.scores import read_scores
 from monitor.events.settings import EventSettings
 
-_TYPES = ("exchange", "request", "response", "feedback")
+_TYPES = ("exchange", "request", "response", "feedback", "score")
 _ONLY_STARS = frozenset((2, 3, 4, 5, "2", "3", "4", "5"))
 
 
@@ -61,7 +70,8 @@ class Decoder:
         kind: Any = get("type")
         kind = default_type if kind is None else _read_type(kind, default_type)
         event_id = fields.read_id(get("id"), "id")
-        if event_id is None and kind == "feedback":  # An exchange from a trace has the trace's id.
+        if event_id is None and kind in ("feedback", "score"):
+            # An exchange from a trace has the trace's id.
             event_id = (fields.read_id(get("trace_id"), "trace_id") or "").lower() or None
         if event_id is None and kind != "exchange":
             cause = f"a {kind} event needs the `id` of the exchange that it belongs to"
@@ -75,6 +85,12 @@ class Decoder:
             rating = self._read_rating(service, get("rating"), get("stars"))
             comment = fields.read_text(get("comment"), "comment") or None
             return Feedback(event_id, service, timestamp, rating, comment, session_id, user_id)
+        scores = None if (given := get("scores")) is None else read_scores(given)
+        if kind == "score":
+            if not scores or "" in scores:
+                cause = 'a score event needs `scores`, such as {"judge": 4}'
+                raise BadEventError(Reason.WRONG_SHAPE, cause)
+            return ScoreEvent(event_id, service, timestamp, scores, session_id, user_id)
         with_contexts = self._may_keep_text is None or self._may_keep_text(service, event_id)
         exchange = Exchange(
             event_id,
@@ -92,6 +108,7 @@ class Decoder:
             fields.read_id(get("span_id"), "span_id"),
             contexts_unknown=get("contexts_unknown") is True and not get("contexts"),
             finish=read_finish(get("finish_reason")),
+            scores=scores,
         )
         if kind == "exchange" and exchange.content.answer is None:
             _check_has_a_result(exchange, data)
@@ -147,6 +164,8 @@ def _check_has_a_result(exchange: Exchange, data: Mapping[str, Any]) -> None:
     advice = (
         'a vote needs "type": "feedback"'
         if data.get("rating") is not None
+        else 'scores on their own need "type": "score"'
+        if exchange.scores
         else "the `mapping` setting reads fields with other names"
     )
     cause = f"an exchange needs `answer`, `error` or `latency_ms`; {advice}"

@@ -5,6 +5,9 @@ from typing import Any
 
 from monitor.events.fields import is_missing
 
+_LONGEST_NUMBER = 64
+_NO_NUMBER = "?"
+
 
 class EvaluatorError(Exception):
     """Stands for the value of a score whose evaluator failed."""
@@ -19,7 +22,7 @@ def read_scores(value: Any) -> Mapping[str, Any]:
         return {str(name): _unwrapped(one) for name, one in value.items()}
     if type(value) is list:
         return {_name_of(item): _unwrapped(item) for item in value}
-    return {} if is_missing(value) or value == "" else {"": value}
+    return {} if is_missing(value) or value == "" else {"": _NO_NUMBER}
 
 
 def _name_of(item: Any) -> str:
@@ -27,4 +30,8 @@ def _name_of(item: Any) -> str:
 
 
 def _unwrapped(value: Any) -> Any:
-    return value.get("score", value.get("value", value)) if type(value) is dict else value
+    if type(value) is dict:
+        value = value.get("score", value.get("value", _NO_NUMBER))
+    # What cannot be a number is not held on to, however large it is.
+    is_long = type(value) is str and len(value) > _LONGEST_NUMBER
+    return _NO_NUMBER if is_long or type(value) in (dict, list) else value

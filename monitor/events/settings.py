@@ -25,11 +25,11 @@ class EventSettings(ByServiceSettings):
     mapping: dict[str, str] = Field(
         default={}, description="Where your own JSON keeps each event field, as dotted paths."
     )
-    type_mapping: dict[str, Literal["exchange", "request", "response", "feedback", "ignore"]] = (
-        Field(
-            default={},
-            description="The event type that each of your own type names stands for, or `ignore`.",
-        )
+    type_mapping: dict[
+        str, Literal["exchange", "request", "response", "feedback", "score", "ignore"]
+    ] = Field(
+        default={},
+        description="The event type that each of your own type names stands for, or `ignore`.",
     )
     contexts_from_prompt: bool = Field(
         default=False,

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from monitor.events.bounds.exports import PART_SIZE, split_export
 from monitor.events.bounds.json_text import Buffer
-from monitor.events.bounds.sizes import BATCH_SIZE, reject_size, span_size
+from monitor.events.bounds.sizes import BATCH_SIZE, event_size, reject_size, span_size
 from monitor.events.rejects import Reject
+from monitor.events.schema import ScoreEvent
 from monitor.events.traces.spans import Span
 from monitor.pipeline.decoding_thread import in_thread
 from monitor.pipeline.ingest.trace_joiner import TraceJoiner
@@ -16,6 +17,7 @@ class SpanBatch:
     spans: list[Span] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     size: int = 0
+    scores: list[ScoreEvent] = field(default_factory=list)
 
 
 class ExportDecoder:
@@ -43,6 +45,8 @@ class ExportDecoder:
             decoded = await self._joiner.decode(part, self._is_json, position, self._holds_logs)
             batch.spans += decoded.spans
             batch.rejects += decoded.rejects
+            batch.scores += decoded.scores
+            batch.size += sum(map(event_size, decoded.scores))
             batch.size += sum(map(span_size, decoded.spans)) + sum(
                 map(reject_size, decoded.rejects)
             )

@@ -1,4 +1,4 @@
-"""OTLP's exports of traces, and of logs that hold messages, and their routes over HTTP."""
+"""OTLP's exports of traces, and of logs with messages or evaluations, and their HTTP routes."""
 
 import secrets
 from collections.abc import Iterator
@@ -61,8 +61,8 @@ class ExportReceiver:
     async def _store_batch(self, decoder: ExportDecoder) -> list[Reject]:
         async with self.batches.holding(decoder.next_batch) as batch:
             refused = await self.joiner.submit(batch.spans)
-            if batch.rejects:
-                await self.ingest.submit((), batch.rejects)
+            if batch.scores or batch.rejects:
+                refused += await self.ingest.submit(batch.scores, batch.rejects)
             return batch.rejects + refused
 
 

@@ -1,7 +1,7 @@
 """About how much memory a decoded item takes until it is stored, whatever its size on the wire."""
 
 from monitor.events.rejects import Reject
-from monitor.events.schema import Content, Event, Exchange
+from monitor.events.schema import Content, Event, Exchange, Feedback
 from monitor.events.traces.spans import NO_SIDE_TEXT, Span
 
 BATCH_SIZE = 16 * 2**20  # A source stores what it has decoded when that has reached this size.
@@ -12,11 +12,14 @@ _size_of = str.__sizeof__  # One emoji makes each character of a text take four 
 
 
 def event_size(event: Event) -> int:
-    if not isinstance(event, Exchange):
+    if isinstance(event, Feedback):
         return _ITEM + _size_of(event.comment or "")
+    scores = _ITEM * len(event.scores) if event.scores else 0  # Each gets a row of its own.
+    if not isinstance(event, Exchange):
+        return _ITEM + scores
     entries = len(event.labels) + len(event.latency_ms) + len(event.usage)
     vote = event_size(event.vote) if event.vote else 0
-    return _ITEM + _ENTRY * entries + content_size(event.content) + vote
+    return _ITEM + _ENTRY * entries + content_size(event.content) + vote + scores
 
 
 def span_size(span: Span) -> int:

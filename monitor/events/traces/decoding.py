@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from monitor.events import fields, limits
 from monitor.events.messages import first_of
 from monitor.events.rejects import BadEventError, Reason, Reject
-from monitor.events.schema import DEFAULT_SERVICE
+from monitor.events.schema import DEFAULT_SERVICE, ScoreEvent
+from monitor.events.traces.evaluations import evaluations_in, read_evaluation
 from monitor.events.traces.reading import conventions, wire
-from monitor.events.traces.reading.logs import read_messages
+from monitor.events.traces.reading.logs import read_records
 from monitor.events.traces.reading.texts import read_text
 from monitor.events.traces.reading.values import name_of
 from monitor.events.traces.spans import Span, SpanKind
@@ -21,6 +22,7 @@ _SPAN_ID = re.compile(r"(?!0+$)[0-9a-f]{16}")
 class DecodedSpans:
     spans: list[Span] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
+    scores: list[ScoreEvent] = field(default_factory=list)
 
 
 def decode_spans(
@@ -35,8 +37,11 @@ def decode_logs(
     payload: bytes, is_json: bool, position: str, now: float, horizon: float
 ) -> DecodedSpans:
     """As `decode_spans`, for an export of log records."""
-    messages = [(raw, SpanKind.MESSAGES) for raw in read_messages(payload, is_json)]
-    return _decode(messages, position, now, horizon)
+    records = [
+        (raw, SpanKind.PLAIN if raw.events[0][0] == wire.EVALUATION else SpanKind.MESSAGES)
+        for raw in read_records(payload, is_json)
+    ]
+    return _decode(records, position, now, horizon)
 
 
 def _decode(
@@ -44,6 +49,12 @@ def _decode(
 ) -> DecodedSpans:
     decoded = DecodedSpans()
     for index, (raw, kind) in enumerate(spans):
+        for number, event in enumerate(evaluations_in(raw)):
+            try:
+                decoded.scores.append(_read_score(raw, event, now, horizon))
+            except BadEventError as error:
+                place = f"{position}/{index}/{number}"
+                decoded.rejects.append(Reject(place, error.reason, str(error)))
         if kind == SpanKind.PLAIN and not raw.is_root:
             continue
         try:
@@ -75,18 +86,30 @@ def _check(raw: wire.RawSpan, now: float, horizon: float) -> None:
         raise BadEventError(Reason.TOO_OLD, "the span is older than `redelivery_horizon`")
 
 
+def _read_score(
+    raw: wire.RawSpan, event: wire.Attributes, now: float, horizon: float
+) -> ScoreEvent:
+    time = fields.read_timestamp(raw.end_ns or None, now) or now
+    if time < now - horizon:
+        raise BadEventError(Reason.TOO_OLD, "the evaluation is older than `redelivery_horizon`")
+    trace_id = raw.trace_id if is_trace_id(raw.trace_id) else None
+    return read_evaluation(event, trace_id, _service_of(raw), time)
+
+
+def _service_of(raw: wire.RawSpan) -> str:
+    service = name_of(raw.resource.get("service.name"), limits.MAX_NAME_CHARACTERS)
+    return DEFAULT_SERVICE if not service or service.startswith("unknown_service") else service
+
+
 def _read_span(raw: wire.RawSpan, kind: SpanKind) -> Span:
     text = read_text(raw, kind)
     fields.read_text(text.content.answer, "answer")
     fields.read_text(text.side_text.marked.answer, "rag.answer")
-    service = name_of(raw.resource.get("service.name"), limits.MAX_NAME_CHARACTERS)
-    if not service or service.startswith("unknown_service"):
-        service = DEFAULT_SERVICE
     return Span(
         raw.trace_id,
         raw.span_id,
         raw.parent_id if is_span_id(raw.parent_id) else None,
-        service,
+        _service_of(raw),
         kind,
         raw.start_ns,
         raw.end_ns,

@@ -1,7 +1,7 @@
 """The transactions of ingest. They change only the store, and return what was new."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from monitor.events.joining import ExchangeUpdate
 from monitor.events.parsing import clean
@@ -28,6 +28,9 @@ from monitor.pipeline.ingest.traffic import (
     count_votes,
     register_services,
 )
+from monitor.pipeline.own.addressing import address_evaluations
+from monitor.pipeline.own.intake import admit_scores, check_answers
+from monitor.pipeline.own.ledger import EnteredScores
 from monitor.pipeline.settings import PipelineSettings, StoreSettings
 from monitor.scoring.results import Outcome
 from monitor.store.database import Connection
@@ -51,6 +54,7 @@ class WriteResult:
     queued: int
     service_labels: Mapping[str, str]
     stages: Stages
+    own: EnteredScores = field(kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,9 @@ class BatchWriter:
         admitted_spans = admit_spans(connection, spans, settings, redactors, now)
 
         sent = [item for item in items if not isinstance(item, Span)]
+        sent = address_evaluations(connection, sent, now)
         judge_endings(sent, settings)
+        check_answers(sent, settings)
         events = strip_erased(connection, [*sent, *attached_votes(sent)], now)
         exchanges = [event for event in events if isinstance(event, Exchange)]
         feedback = [event for event in events if isinstance(event, Feedback)]
@@ -96,15 +102,27 @@ class BatchWriter:
         new_rejects = self._store_rejects(connection, rejects, now) if rejects else []
 
         # Last, since every replica adds to the same few rows and holds them until it commits.
+        own = admit_scores(connection, events, updates, labels, settings, now)
         record_endings(connection, exchanges, updates, open_ends, labels, settings, now)
         max_stages = settings.max_label_values
         counts, stages = count_exchanges(updates, labels, self.stages, max_stages, now)
         counts.update(count_votes(changes, labels))
         releases.save()
+        counts.update(own.traffic(now))
         add_traffic(connection, counts)
         duplicates = len(sent) - len(updates) - sum(not vote.is_attached for vote in votes)
+        duplicates -= own.events.total()
         return WriteResult(
-            updates, votes, admitted_spans, new_rejects, duplicates, ended, queued, labels, stages
+            updates,
+            votes,
+            admitted_spans,
+            new_rejects,
+            duplicates,
+            ended,
+            queued,
+            labels,
+            stages,
+            own=own,
         )
 
     def write_due_traces(

@@ -118,6 +118,7 @@ class BatchHandler:
             batch.reject([Reject(position, error.reason, str(error))])
         else:
             batch.spans += decoded.spans
+            batch.events += decoded.scores
             batch.rejects += decoded.rejects
             batch.size += decoded.size
             if not decoder.is_done:

@@ -1,4 +1,4 @@
-"""GenAI messages that come as OTLP log records, each read as a child of the span that it names."""
+"""GenAI messages and evaluations in OTLP log records, each read as a child of its span."""
 
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -6,19 +6,27 @@ from hashlib import blake2b
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from monitor.events.traces.reading.texts import DETAILS_EVENT, MESSAGE_EVENTS
-from monitor.events.traces.reading.wire import RawSpan, parse_request, read_attributes, read_value
+from monitor.events.traces.reading.wire import (
+    EVALUATION,
+    OWN_SCOPE,
+    RawSpan,
+    parse_request,
+    read_attributes,
+    read_value,
+)
 
 _NAMES = (DETAILS_EVENT, *MESSAGE_EVENTS)
 
 
-def read_messages(payload: bytes, is_json: bool) -> Iterator[RawSpan]:
-    """The records that hold messages. Raises `BadEventError` if the whole cannot be read."""
+def read_records(payload: bytes, is_json: bool) -> Iterator[RawSpan]:
+    """The records that matter. Raises `BadEventError` if the whole cannot be read."""
     for group in parse_request(ExportLogsServiceRequest(), payload, is_json).resource_logs:
         resource = read_attributes(group.resource.attributes)
-        for record in (record for scoped in group.scope_logs for record in scoped.log_records):
+        others = (scoped for scoped in group.scope_logs if scoped.scope.name != OWN_SCOPE)
+        for record in (record for scoped in others for record in scoped.log_records):
             event = read_attributes(record.attributes)
             name = record.event_name or event.get("event.name")
-            if name not in _NAMES or not any(record.trace_id):
+            if name != EVALUATION and (name not in _NAMES or not any(record.trace_id)):
                 continue
             if isinstance(body := read_value(record.body), dict):
                 event |= body
