@@ -2,7 +2,7 @@
 
 import asyncio
 
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from monitor.durations import HOUR
@@ -49,7 +49,7 @@ class ReviewWorker(Collector):
             retention = self._settings.for_service(service).score_retention
             await database.write(summaries.expire, service, retention, now)
 
-    def collect(self) -> list[GaugeMetricFamily]:
+    def collect(self) -> list[Metric]:
         rows = []
         for service, audit in self._audits.items():
             if estimate := audit.estimate:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import get_args
 
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from monitor.drift.baselines.baseline import BaselineState
@@ -21,7 +21,7 @@ class DriftGauges(Collector):
         self._settings = settings
         self._clock = clock
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
         now = self._clock()
         signals: list[GaugeRow] = []
         states: list[GaugeRow] = []

@@ -17,7 +17,12 @@ from prometheus_client import (
 
 from monitor import __version__
 from monitor.events.rejects import Reason
-from monitor.pipeline.metrics.collectors import BatchHistogram, BatchSummary, GaugeGroup
+from monitor.pipeline.metrics.collectors import (
+    BatchHistogram,
+    BatchSummary,
+    GaugeGroup,
+    QuickCounter,
+)
 from monitor.signals.registry import scored_signals
 from monitor.store.events.traffic import LATENCY_BOUNDS
 
@@ -36,7 +41,7 @@ class Metrics:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         ProcessCollector(registry=registry)
         Info("rag_build", "The running version.", registry=registry).info({"version": __version__})
-        counter = partial(Counter, registry=registry)
+        counter = partial(QuickCounter, registry=registry)
         gauge = partial(Gauge, registry=registry)
         histogram = partial(BatchHistogram, registry=registry)
 

@@ -4,19 +4,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import accumulate
 
-from prometheus_client import CollectorRegistry
-from prometheus_client.core import (
-    Exemplar,
-    GaugeMetricFamily,
-    HistogramMetricFamily,
-    SummaryMetricFamily,
-)
+from prometheus_client import CollectorRegistry, Counter
+from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from monitor.pipeline.metrics.exposition import Series, SeriesTable, WrittenExemplar
 from monitor.stats.buckets import bucket_counts
 
 # An exemplar's labels may have 128 characters in all, and a longer one fails the whole scrape.
@@ -29,7 +24,20 @@ GaugeRow = tuple[Sequence[str], Mapping[str, float | None]]
 class _BucketCounts:
     counts: list[int]
     total: float = 0.0
-    exemplars: dict[int, Exemplar] = field(default_factory=dict)
+    exemplars: dict[int, WrittenExemplar] = field(default_factory=dict)
+
+
+class QuickCounter(Counter):
+    """The library's counter, made quick to scrape with thousands of series."""
+
+    def collect(self) -> Iterable[Metric]:
+        if not self._labelnames:
+            return super().collect()
+        series: list[Series] = [
+            (labels, (), child._value.get(), None) for labels, child in self._metrics.copy().items()
+        ]
+        table = SeriesTable(self._labelnames, [(f"{self._name}_total", None)], series)
+        return [table.family(self._name, self._documentation, "counter")]
 
 
 class BatchHistogram(Collector):
@@ -45,7 +53,7 @@ class BatchHistogram(Collector):
     ) -> None:
         self._name = name
         self._documentation = documentation
-        self._label_names = label_names
+        self._labelnames = label_names
         self._bounds = sorted({*bounds, math.inf})
         self._series: dict[tuple[str, ...], _BucketCounts] = {}
         registry.register(self)
@@ -61,25 +69,25 @@ class BatchHistogram(Collector):
     def set_exemplar(
         self, labels: tuple[str, ...], value: float, trace_id: str | None, now: float
     ) -> None:
-        if trace_id and len(trace_id) <= _MAX_TRACE_ID and trace_id.isprintable():
-            exemplar = Exemplar({"trace_id": trace_id}, value, now)
-            self._series[labels].exemplars[bisect_left(self._bounds, value)] = exemplar
+        series = self._series.get(labels)
+        if series and trace_id and len(trace_id) <= _MAX_TRACE_ID and trace_id.isprintable():
+            bucket = bisect_left(self._bounds, value)
+            series.exemplars[bucket] = WrittenExemplar.of(trace_id, value, now)
 
     def remove(self, *labels: str) -> None:
         self._series.pop(labels, None)
 
-    def collect(self) -> Iterator[HistogramMetricFamily]:
-        family = HistogramMetricFamily(self._name, self._documentation, labels=self._label_names)
-        names = [floatToGoString(bound) for bound in self._bounds]  # type: ignore[no-untyped-call]
-        # A copy, since scrapes run in a thread.
-        for labels, series in list(self._series.items()):
-            counts = zip(names, accumulate(series.counts), strict=True)
-            buckets = [
-                (name, count, exemplar) if (exemplar := series.exemplars.get(i)) else (name, count)
-                for i, (name, count) in enumerate(counts)
-            ]
-            family.add_metric(labels, buckets, series.total)
-        yield family
+    def collect(self) -> Iterator[Metric]:
+        bounds = map(floatToGoString, self._bounds)
+        lines: list[tuple[str, str | None]] = [(f"{self._name}_bucket", le) for le in bounds]
+        lines += [(f"{self._name}_count", None), (f"{self._name}_sum", None)]
+        series: list[Series] = []
+        # Copies, since scrapes run in a thread.
+        for labels, own in self._series.copy().items():
+            counts = list(accumulate(own.counts))
+            series.append((labels, [*counts, counts[-1]], own.total, own.exemplars.copy()))
+        table = SeriesTable(self._labelnames, lines, series)
+        yield table.family(self._name, self._documentation, "histogram")
 
 
 @dataclass(frozen=True)
@@ -88,24 +96,27 @@ class GaugeGroup:
     labels: Sequence[str]
     help_texts: Mapping[str, str]  # By suffix.
 
-    def families(self, rows: Iterable[GaugeRow]) -> list[GaugeMetricFamily]:
+    def families(self, rows: Iterable[GaugeRow]) -> list[Metric]:
         """What a collector returns for these rows."""
-        families = {
-            suffix: GaugeMetricFamily(self.prefix + suffix, text, labels=self.labels)
-            for suffix, text in self.help_texts.items()
-        }
+        series: dict[str, list[Series]] = {suffix: [] for suffix in self.help_texts}
         for labels, values in rows:
             for suffix, value in values.items():
                 if value is not None:
-                    families[suffix].add_metric(labels, value)
-        return list(families.values())
+                    series[suffix].append((labels, (), value, None))
+        families = []
+        for suffix, text in self.help_texts.items():
+            table = SeriesTable(self.labels, [(self.prefix + suffix, None)], series[suffix])
+            families.append(table.family(self.prefix + suffix, text, "gauge"))
+        return families
 
 
 class BatchSummary(Collector):
     def __init__(
         self, name: str, documentation: str, label_names: Sequence[str], registry: CollectorRegistry
     ) -> None:
-        self._family = partial(SummaryMetricFamily, name, documentation, labels=label_names)
+        self._name = name
+        self._documentation = documentation
+        self._labelnames = label_names
         self._series: dict[tuple[str, ...], tuple[int, float]] = {}
         registry.register(self)
 
@@ -116,8 +127,11 @@ class BatchSummary(Collector):
     def remove(self, *labels: str) -> None:
         self._series.pop(labels, None)
 
-    def collect(self) -> Iterator[SummaryMetricFamily]:
-        family = self._family()
-        for labels, (count, total) in list(self._series.items()):
-            family.add_metric(labels, count, total)
-        yield family
+    def collect(self) -> Iterator[Metric]:
+        series: list[Series] = [
+            (labels, (count,), total, None)
+            for labels, (count, total) in self._series.copy().items()
+        ]
+        lines = [(f"{self._name}_count", None), (f"{self._name}_sum", None)]
+        table = SeriesTable(self._labelnames, lines, series)
+        yield table.family(self._name, self._documentation, "summary")

@@ -9,6 +9,7 @@ from monitor.pipeline.ingest.batches import WriteResult
 from monitor.pipeline.ingest.endings import ending_means, judged_answers
 from monitor.pipeline.ingest.traffic import latencies_by_stage
 from monitor.pipeline.metrics.catalog import Metrics
+from monitor.pipeline.metrics.label_limits import LabelLimiter
 from monitor.pipeline.settings import PipelineSettings
 from monitor.scoring.results import Outcome, Score
 from monitor.signals.registry import SIGNALS, ending_signals, scored_signals
@@ -17,10 +18,6 @@ from monitor.store.events.queue import Job
 from monitor.store.events.traffic import OVERFLOW
 from monitor.store.schema.tables import ScoringPurpose
 
-LabelGroup = tuple[str, ...]
-
-# Over all services, this many groups can be full. It bounds the size of a scrape.
-_FULL_GROUPS = 100
 _EVENT_TYPES = ("exchange", "request", "response", "feedback")
 _EXEMPLARS_A_BATCH = 8
 
@@ -31,34 +28,6 @@ def _averaged_signals() -> list[str]:
     return [name for name, signal in signals.items() if not signal.outcome]
 
 
-class LabelLimiter:
-    """Gives each group its first `limit` values as they are, and the overflow value after."""
-
-    def __init__(self, limit: int, clock: Callable[[], float]) -> None:
-        self._limit = limit
-        self._clock = clock
-        self._last_used: dict[tuple[LabelGroup, str], float] = {}
-        self._sizes: Counter[LabelGroup] = Counter()
-
-    def label(self, group: LabelGroup, value: str) -> str:
-        if (group, value) not in self._last_used:
-            is_full = len(self._last_used) >= self._limit * _FULL_GROUPS
-            if is_full or self._sizes[group] >= self._limit:
-                return OVERFLOW
-            self._sizes[group] += 1
-        self._last_used[group, value] = self._clock()
-        return value
-
-    def forget_idle(self, seconds: float) -> list[tuple[str, ...]]:
-        """Forget the values unused for this long. Gives the labels of the series to remove."""
-        before = self._clock() - seconds
-        idle = [key for key, used in self._last_used.items() if used < before]
-        for group, value in idle:
-            del self._last_used[group, value]
-            self._sizes[group] -= 1
-        return [(*group, value) for group, value in idle]
-
-
 class MetricsRecorder:
     """Counts stored events and scores, and keeps the number of label values bounded."""
 
@@ -67,13 +36,13 @@ class MetricsRecorder:
     ) -> None:
         self._metrics = metrics
         self._backfill_after = settings.backfill_after
-        self._release_labels = list(dict.fromkeys(settings.drift_release_labels))
+        self._settings = settings
         self._clock = clock
         self._services: set[str] = set()
         self._exported_releases: set[tuple[str, ...]] = set()
-        self._stages = LabelLimiter(settings.max_label_values, clock)
-        self._token_kinds = LabelLimiter(settings.max_label_values, clock)
-        self._releases = LabelLimiter(settings.max_label_values, clock)
+        self._stages = LabelLimiter(settings.max_label_values, clock, metrics.duration.remove)
+        self._token_kinds = LabelLimiter(settings.max_label_values, clock, metrics.tokens.remove)
+        self._releases = LabelLimiter(settings.max_label_values, clock, self._remove_release)
 
     def _stage_label(self, service: str, stage: str) -> str:
         return stage if stage == "total" else self._stages.label((service,), stage)
@@ -141,14 +110,16 @@ class MetricsRecorder:
                 self._count_live_score(self._label(job.service), job, score)
 
     def forget_old_releases(self) -> None:
+        self._releases.forget_idle(DAY)
+
+    def _remove_release(self, *release: str) -> None:
         metrics = self._metrics
-        for release in self._releases.forget_idle(DAY):
-            self._exported_releases.discard(release)
-            metrics.release_requests.remove(*release)
-            metrics.release_errors.remove(*release)
-            metrics.release_duration.remove(*release)
-            for signal in SIGNALS:
-                metrics.release_scores.remove(*release, signal)
+        self._exported_releases.discard(release)
+        metrics.release_requests.remove(*release)
+        metrics.release_errors.remove(*release)
+        metrics.release_duration.remove(*release)
+        for signal in SIGNALS:
+            metrics.release_scores.remove(*release, signal)
 
     def _label(self, service: str) -> str:
         return service if service in self._services else OVERFLOW
@@ -185,9 +156,9 @@ class MetricsRecorder:
 
     def _count_releases(self, service: str, completed: Sequence[ExchangeUpdate]) -> None:
         # Only a complete exchange has all its labels.
-        by_labels = defaultdict(list)
+        by_labels, names = defaultdict(list), self._release_labels(service)
         for update in completed:
-            values = tuple(map(update.exchange.labels.get, self._release_labels))
+            values = tuple(map(update.exchange.labels.get, names))
             by_labels[values].append(update)
         for updates in by_labels.values():
             exchanges = [update.exchange for update in updates]
@@ -202,10 +173,13 @@ class MetricsRecorder:
                 for signal, mean in endings.items():
                     self._metrics.release_scores.add((*release, signal), mean.total, mean.count)
 
+    def _release_labels(self, service: str) -> list[str]:
+        return list(dict.fromkeys(self._settings.for_service(service).drift_release_labels))
+
     def _releases_of(self, service: str, labels: Mapping[str, str]) -> list[tuple[str, str, str]]:
         releases = [
             (service, name, self._releases.label((service, name), labels[name]))
-            for name in self._release_labels
+            for name in self._release_labels(service)
             if name in labels
         ]
         for release in releases:

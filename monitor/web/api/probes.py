@@ -1,22 +1,35 @@
 """`/metrics`, `/healthz` and `/readyz`. None of them waits for the store, Kafka or a model."""
 
 import asyncio
+import zlib
+from collections.abc import Iterable
 
 from aiohttp import web
-from prometheus_client.exposition import choose_encoder
 
+from monitor.pipeline.metrics.exposition import write_scrape
 from monitor.pipeline.runtime import Runtime
+
+_GZIP = 16 + zlib.MAX_WBITS
+
+
+def _join(pieces: Iterable[bytes], compresses: bool) -> bytearray:
+    body, packer = bytearray(), zlib.compressobj(zlib.Z_BEST_SPEED, wbits=_GZIP)
+    for piece in pieces:
+        body += packer.compress(piece) if compresses else piece
+    if compresses:
+        body += packer.flush()
+    return body
 
 
 def add_routes(app: web.Application, runtime: Runtime) -> None:
     async def metrics(request: web.Request) -> web.Response:
-        encode, content_type = choose_encoder(request.headers.get("Accept", ""))
+        pieces, content_type = write_scrape(runtime.registry, request.headers.get("Accept", ""))
+        headers = {"Content-Type": content_type}
+        if compresses := "gzip" in request.headers.get("Accept-Encoding", ""):
+            headers["Content-Encoding"] = "gzip"
         # Hundreds of services take a while to write out, and the loop carries Kafka's heartbeats.
-        body = await asyncio.to_thread(encode, runtime.registry)
-        response = web.Response(body=body, headers={"Content-Type": content_type})
-        if "gzip" in request.headers.get("Accept-Encoding", ""):
-            response.enable_compression(web.ContentCoding.gzip)
-        return response
+        body = await asyncio.to_thread(_join, pieces, compresses)
+        return web.Response(body=body, headers=headers)
 
     async def healthz(_request: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
