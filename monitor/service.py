@@ -13,6 +13,7 @@ from aiohttp import web
 
 from monitor import __version__
 from monitor.errors import UserError
+from monitor.pipeline.canary.verdicts import Canaries
 from monitor.pipeline.drift.worker import DriftWorker
 from monitor.pipeline.maintenance import StoreMaintenance
 from monitor.pipeline.runtime import Runtime
@@ -76,6 +77,7 @@ class Service:
         runtime, settings = self.runtime, self.settings
         workers: list[Worker] = [self._maintenance, self.drift, ReviewWorker(runtime, settings)]
         if runtime.scorer is not None:
+            workers.append(Canaries(runtime.database, settings, runtime.clock))
             asks_judge = any(own.asks_judge for own in settings.variants())
             smallest_batch = max(4, settings.judge_concurrency if asks_judge else 0)
             workers.append(

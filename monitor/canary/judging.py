@@ -8,7 +8,13 @@ from typing import Literal
 import numpy as np
 
 from monitor.canary.decision import Comparison, Verdict, decide, growth_needed
-from monitor.canary.series import Series, as_drift_counts, at_same_times, question_imbalance
+from monitor.canary.series import (
+    Series,
+    as_drift_counts,
+    at_same_times,
+    question_imbalance,
+    without_floods,
+)
 from monitor.drift.detection.limits.budget import paging_margin
 from monitor.drift.settings import DriftSettings
 from monitor.drift.tallies import Tally
@@ -132,7 +138,8 @@ def _examine(evidence: Evidence, settings: DriftSettings) -> Finding:
 
 
 def _against_others(evidence: Evidence, margin: float) -> Finding:
-    canary, others, days = evidence.canary, evidence.others, 0.0
+    canary = without_floods(evidence.canary, evidence.others)
+    others, days = without_floods(evidence.others, evidence.canary), 0.0
     if evidence.is_concurrent:
         others = at_same_times(others, canary)
     else:
@@ -145,7 +152,7 @@ def _against_others(evidence: Evidence, margin: float) -> Finding:
     comparison = Comparison(own, other, margin, mix, days, evidence.is_concurrent)
     note = _few_sessions(canary)
     if imbalance > max(_NOTABLE_IMBALANCE, 2 / own.units + 2 / other.units):
-        note = "The two sides are asked different questions, or one question floods one side."
+        note = "The two sides are asked different questions."
     reference: Reference = "concurrent" if evidence.is_concurrent else "earlier"
     counts = len(canary), len(evidence.others)
     return Finding(evidence.signal, "undecided", *counts, reference, comparison, note)

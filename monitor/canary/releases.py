@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from monitor.canary.decision import Verdict
+from monitor.errors import UserError
+from monitor.events.limits import MAX_LABEL_CHARACTERS, MAX_NAME_CHARACTERS
 
 # `trial` is a new release that has no verdict yet. One that is `known` was never new.
 ReleaseState = Literal["known", "trial", "promote", "rollback"]
@@ -40,3 +42,22 @@ class GivenVerdict:
     verdict: Verdict
     decided_at: float
     until: float  # The event time of the last request that it went by.
+
+
+def read_query(
+    service: str | None, label: str | None, value: str | None, against: str | None
+) -> CanaryQuery:
+    """Raises `UserError` for what no event could match."""
+    if not (service and label and value):
+        raise UserError("Name the release with `label` and `value`, as in label=prompt&value=v2.")
+    for name, text, limit in (
+        ("service", service, MAX_NAME_CHARACTERS),
+        ("label", label, MAX_NAME_CHARACTERS),
+        ("value", value, MAX_LABEL_CHARACTERS),
+        ("against", against or "", MAX_LABEL_CHARACTERS),
+    ):
+        if len(text) > limit:
+            raise UserError(f"`{name}` may have up to {limit} characters.")
+    if against == value:
+        raise UserError("`against` must be another value than the canary's own.")
+    return CanaryQuery(ReleaseKey(service, label, value), against or None)

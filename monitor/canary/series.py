@@ -18,6 +18,7 @@ Keys = NDArray[np.int64]
 
 _SLOT = 5 * MINUTE
 _ROWS_A_PERIOD = 50
+_FLOOD_DEVIATIONS, _FLOOD_ROWS = 4, 3  # So far past its expected count, a question is a flood.
 _UNNAMED = count()
 
 
@@ -101,11 +102,31 @@ def at_same_times(reference: Series, canary: Series) -> Series:
     return weighted.select(weighted.weights > 0)
 
 
+def without_floods(series: Series, other: Series) -> Series:
+    """Weigh down a question that is far more frequent than on the other side, to its share there.
+
+    A load test or a retry loop then neither decides the verdict nor holds it up.
+    """
+    keys = np.unique(np.concatenate([series.questions, other.questions]), return_inverse=True)[1]
+    own, size = keys[: len(series)], keys.max() + 1
+    counts = np.bincount(own, minlength=size)
+    shares = np.bincount(keys[len(series) :], minlength=size) / len(other)
+    expected = len(series) * (shares + 1 / len(other))
+    deviation = np.sqrt(expected * (1 + len(series) / len(other)))
+    is_flood = counts > expected + _FLOOD_DEVIATIONS * deviation + _FLOOD_ROWS
+    if not is_flood.any() or is_flood[own].all():
+        return series
+    usual_rows = counts[~is_flood].sum() / max(shares[~is_flood].sum(), 1 / len(other))
+    fair = np.clip(shares * usual_rows, 1, np.maximum(counts, 1))
+    factors = np.where(is_flood, fair / np.maximum(counts, 1), 1)
+    return replace(series, weights=series.weights * factors[own])
+
+
 def question_imbalance(canary: Series, reference: Series) -> float:
     """How much more the two sides' questions differ than chance makes them: 0, up to 2.
 
     A question that both sides get equally often is traffic, and its difficulty cancels out. One
-    that floods only the canary is a single draw, however often it comes.
+    that only the canary gets is a single draw, however often it comes.
     """
     own, other = (one.weights / one.weights.sum() for one in (canary, reference))
     keys = np.concatenate([canary.questions, reference.questions])

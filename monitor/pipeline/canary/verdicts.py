@@ -48,6 +48,9 @@ class Canaries:
         self._clock = clock
         self._slot = asyncio.Semaphore()  # However many poll, the workers keep their readers.
 
+    async def services(self) -> list[str]:
+        return await self._database.read(known_services)
+
     async def verdict(self, query: CanaryQuery) -> View:
         async with self._slot:
             now = self._clock()

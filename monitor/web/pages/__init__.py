@@ -10,6 +10,7 @@ from monitor.web.pages.documents import DocumentPages
 from monitor.web.pages.incidents import IncidentPages
 from monitor.web.pages.overview import OverviewPages
 from monitor.web.pages.queue import QueuePages
+from monitor.web.pages.releases import ReleasePages
 from monitor.web.pages.sentences import SentencePages
 from monitor.web.pages.sign_in import SignInPages
 from monitor.web.pages.site import Site
@@ -22,6 +23,7 @@ _PAGES = (
     AnswerPages,
     QueuePages,
     DocumentPages,
+    ReleasePages,
     AuditPages,
     SentencePages,
     SignInPages,

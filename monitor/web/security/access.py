@@ -1,6 +1,8 @@
 """Who may use which route."""
 
 import ipaddress
+from base64 import b64decode
+from contextlib import suppress
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
@@ -13,6 +15,7 @@ from monitor.web.settings import WebSettings
 
 _PROBES = ("/healthz", "/readyz")
 _WITHOUT_TOKEN = ("/metrics", "/sign-in", "/sign-out", "/static/{name}")
+_CANARY_GATE = "/api/v1/services/{service}/canary/{gate}"
 _READING = ("GET", "HEAD")
 
 
@@ -46,6 +49,16 @@ def check_bearer(settings: WebSettings, name: str, authorization: str) -> None:
         )
 
 
+def _authorization(request: web.Request) -> str:
+    """The header. Flagger can set none, so its gates take the token as a URL's password."""
+    sent, resource = request.headers.get("Authorization", ""), request.match_info.route.resource
+    scheme, _, credentials = sent.partition(" ")
+    if scheme.lower() == "basic" and resource and resource.canonical == _CANARY_GATE:
+        with suppress(ValueError):
+            return "Bearer " + b64decode(credentials).decode().partition(":")[2]
+    return sent
+
+
 def access_middleware(settings: WebSettings) -> Middleware:
     """Check each request's token, host and origin. A route that is not listed needs `api_token`."""
     on_loopback = is_loopback(settings.host)
@@ -53,7 +66,7 @@ def access_middleware(settings: WebSettings) -> Middleware:
     def check_token(request: web.Request, name: str) -> None:
         token: SecretStr | None = getattr(settings, name)
         if not (name == "api_token" and token is not None and has_session(request, token)):
-            check_bearer(settings, name, request.headers.get("Authorization", ""))
+            check_bearer(settings, name, _authorization(request))
         # Beyond loopback, programs reach us under names that we cannot know.
         if token is None and (on_loopback or is_from_browser(request)):
             check_host(request, settings)

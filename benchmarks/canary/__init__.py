@@ -1,0 +1,1 @@
+"""How often the canary verdict is wrong, and how long it takes."""

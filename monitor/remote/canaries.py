@@ -1,0 +1,103 @@
+"""Asking a store or a running service for a canary's verdict, and waiting for one."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from dataclasses import replace
+from urllib.parse import quote, urlencode
+
+import aiohttp
+
+from monitor.canary.releases import CanaryQuery
+from monitor.canary.report import View
+from monitor.durations import format_time
+from monitor.errors import UserError
+from monitor.phrasing import listed, printable
+from monitor.pipeline.canary.verdicts import Canaries
+from monitor.remote.calls import base_url, call, cause_in, open_session
+from monitor.settings import Settings
+from monitor.store.database import Database
+
+_ROUTE = "/api/v1/services"
+_POLL_SECONDS = (1, 15)  # The least and the most.
+_NO_STORE = (
+    "Name a running service with --url, as in --url http://localhost:9724, or a store with --store."
+)
+
+
+class RemoteCanaries:
+    """The questions that `Canaries` answers, over HTTP."""
+
+    def __init__(self, session: aiohttp.ClientSession, url: str) -> None:
+        self._session = session
+        self._url = base_url(url)
+
+    async def services(self) -> list[str]:
+        return [one["service"] for one in (await self._get("", "services"))["services"]]
+
+    async def verdict(self, query: CanaryQuery) -> View:
+        service, label, value = query.release
+        since = query.since and format_time(query.since)
+        given = {"label": label, "value": value, "against": query.against, "since": since}
+        parameters = urlencode({name: text for name, text in given.items() if text})
+        return await self._get(f"/{quote(service, safe='')}/canary?{parameters}", "verdict")
+
+    async def _get(self, path: str, expected: str) -> View:
+        status, found = await call(self._session, "GET", self._url, _ROUTE + path, None)
+        if expected in found:
+            return found
+        cause = cause_in(found)
+        raise UserError(cause if status == 400 else f"{self._url} answered {status}. {cause}")
+
+
+@asynccontextmanager
+async def _reach(url: str | None, settings: Settings) -> AsyncIterator[Canaries | RemoteCanaries]:
+    if url is not None:
+        async with open_session("application/json", settings.api_token) as session:
+            yield RemoteCanaries(session, url)
+        return
+    with closing(Database.open_existing(settings.store.get_secret_value(), _NO_STORE)) as database:
+        yield Canaries(database, settings, time.time)
+
+
+async def await_verdict(
+    url: str | None,
+    settings: Settings,
+    query: CanaryQuery,
+    finds_service: bool,
+    patience: float,
+    notify: Callable[[str], None],
+) -> View:
+    """Ask until there is a verdict, or for `patience` seconds.
+
+    With `finds_service` the query is of the only service there is, which may be yet to come.
+    """
+    started, said = time.monotonic(), None
+    async with _reach(url, settings) as canaries:
+        while True:
+            try:
+                asked = await _of_only_service(canaries, query) if finds_service else query
+                view = await canaries.verdict(asked)
+                if view["verdict"] != "wait" or time.monotonic() >= started + patience:
+                    return view
+                news = f"Waiting. {view['reason']}"
+            except UserError as error:
+                # A mistake shows at the first call. Later the monitor may just be restarting.
+                if said is None or time.monotonic() >= started + patience:
+                    raise
+                news = f"Trying again. {error}"
+            if news != said:
+                notify(said := news)
+            waited = time.monotonic() - started
+            pause = min(max(waited / 10, _POLL_SECONDS[0]), _POLL_SECONDS[1])
+            await asyncio.sleep(min(pause, max(0, patience - waited)))
+
+
+async def _of_only_service(canaries: Canaries | RemoteCanaries, query: CanaryQuery) -> CanaryQuery:
+    names = await canaries.services()
+    if len(names) > 1:
+        raise UserError(
+            printable(f"Name one of these with --service: {listed(sorted(names), 20)}.")
+        )
+    return replace(query, release=query.release._replace(service=names[0])) if names else query
