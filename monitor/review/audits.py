@@ -7,7 +7,6 @@ import random
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from typing import Any
 
 from monitor.durations import MINUTE
@@ -47,8 +46,9 @@ class AuditProgress:
 
     labelled: list[RowMapping]
     skipped: list[RowMapping]
-    held: list[RowMapping]  # Opened and not decided, while later ones were.
+    held: list[RowMapping]  # Not decided, while later ones were.
     disagreed: list[RowMapping]  # Each is also in `labelled` or, if it is a tie, `skipped`.
+    ahead: int  # Decided so far down the order that they do not count yet.
     has_open_draws: bool
 
 
@@ -154,6 +154,7 @@ def load_progress(connection: Connection, audit: Audit) -> AuditProgress:
         [row for row in firsts.values() if row["verdict"] == "skipped"],
         [row for row in firsts.values() if row["verdict"] is None],
         [row for row in firsts.values() if row["event_id"] in differing],
+        len({row["event_id"] for row in draws if row["verdict"]} - firsts.keys()),
         any(row["verdict"] is None for row in draws),
     )
 
@@ -177,16 +178,21 @@ def _estimate(connection: Connection, audit: Audit) -> None:
     audits.save_estimate(connection, audit.id, estimate_rate(audit.pool, draws))
 
 
-def _counted(draws: Sequence[RowMapping]) -> list[RowMapping]:
-    """The draws that were handed out, up to the last verdict.
+def _counted(draws: Sequence[RowMapping]) -> Sequence[RowMapping]:
+    """The draws up to the last verdict, unless most of those before it were never opened.
 
     One without a verdict stays in, like a skip, so that passing over a hard answer widens the
     interval and cannot bend the rate.
     """
-    run = list(takewhile(lambda row: row["author"], draws))
-    while run and run[-1]["verdict"] is None:
-        run.pop()
-    return run
+    decided: set[str] = set()
+    unopened = best = end = 0
+    for place, row in enumerate(draws, 1):
+        unopened += row["author"] is None
+        if row["verdict"]:
+            decided.add(row["event_id"])
+            if len(decided) - unopened >= best:
+                best, end = len(decided) - unopened, place
+    return draws[:end]
 
 
 def _made_in(audit: Audit, labels: Sequence[ReviewLabel]) -> list[ReviewLabel]:

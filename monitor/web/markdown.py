@@ -18,6 +18,8 @@ from markupsafe import Markup, escape
 from monitor.web.highlights import Highlight
 
 MAX_CHARACTERS = 50_000  # A longer answer is shown as it was sent.
+_MAX_TOKENS = 20_000  # A short table can stand for very many empty cells.
+_MAX_DEPTH = 20  # The parser drops what lies deeper.
 
 _BLOCKS = {
     **{tag: (f'<{tag} dir="auto">', f"</{tag}>") for tag in ("p", "ul", "ol", "blockquote")},
@@ -68,7 +70,9 @@ def _noting_its_end(rule: _InlineRule) -> _InlineRule:
 
 
 # `reference` would hide lines like "[1]: kb-7", and `text_join` forgets how entities were written.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_DEPTH}).enable(
+    ["table", "strikethrough"]
+)
 _PARSER.disable(["code", "reference", "autolink", "text_join"])
 _PARSER.inline.ruler.at("link", _noting_its_end(rules_inline.link))
 _PARSER.inline.ruler.at("image", _noting_its_end(rules_inline.image))
@@ -83,6 +87,8 @@ def format_answer(pieces: Sequence[Highlight]) -> list[Highlight] | None:
     if len(answer) > MAX_CHARACTERS or answer.lstrip().startswith("{"):
         return None
     tokens = _PARSER.parse(answer)
+    if len(tokens) > _MAX_TOKENS:
+        return None
     kinds = {one.type for token in tokens for one in (token, *(token.children or ()))}
     if kinds <= {"paragraph_open", "paragraph_close", "inline", "text", "softbreak", "hardbreak"}:
         return None
@@ -122,7 +128,7 @@ def _blocks(answer: str, tokens: Sequence[Token]) -> Iterator[Markup | list[_Cha
             source.at, row_end = starts[line], starts[line + 1]
         elif token.type == "tr_close" and answer[source.at : row_end].strip("| \t\r\n"):
             raise ValueError("a row has more cells than its table")
-        if (depth := depth + token.nesting) >= _PARSER.options["maxNesting"]:
+        if (depth := depth + token.nesting) >= _MAX_DEPTH:
             raise ValueError("it is nested too deeply")
 
 
@@ -136,6 +142,8 @@ def _inline(parent: Token, offsets: Sequence[int]) -> Iterator[_Character]:
         return [_Character(one, offsets[at], own) for one, at in zip(text, places, strict=True)]
 
     for token in parent.children or ():
+        if len(tags) > _MAX_DEPTH:
+            raise ValueError("it is nested too deeply")
         if token.type == "text" or (token.type == "text_special" and token.content == token.markup):
             yield from shown(token.content)
         elif token.type == "text_special":
@@ -160,7 +168,8 @@ def _inline(parent: Token, offsets: Sequence[int]) -> Iterator[_Character]:
         else:
             marks = shown(token.markup)
             # "2*3*4" must not read as 234.
-            follows_digit = parent.content[: source.at - len(token.markup)][-1:].isdigit()
+            start = source.at - len(token.markup)
+            follows_digit = start > 0 and parent.content[start - 1].isdigit()
             if token.nesting > 0:
                 tags.append("" if follows_digit else token.tag)
             if not (tags[-1] if token.nesting > 0 else tags.pop()):

@@ -108,3 +108,14 @@ async def test_an_audit_keeps_each_persons_verdict_and_text(site):
     await site.database.write(lambda store: store.execute(labels.delete()))
     assert await decide("Grace", False) == "skipped"
     assert await decide("Bo", True) == "faithful"
+
+
+async def test_a_draw_that_is_passed_over_holds_no_label_back(new_site):
+    site = await new_site()
+    path = await start(site, 300)
+    firsts = {row.event_id: row.position for row in reversed(site.rows(audit_draws))}
+    positions = sorted(firsts.values())
+    for position in (*positions[1:28], positions[-1]):
+        estimate = (await site.post(f"{path}/{position}", faithful=True))["estimate"]
+    assert (estimate["labelled"], estimate["skipped"]) == (27, 1)
+    assert "Not counted yet: 1 answer" in (await site.page(f"/{path}")).text

@@ -1,6 +1,7 @@
 import time
 
 from monitor.durations import DAY, HOUR, format_time
+from monitor.pipeline.drift.worker import DriftWorker
 from tests.review.browsing import Page, command
 from tests.support.events import exchange
 
@@ -59,3 +60,17 @@ async def test_the_report_has_every_release_of_its_period_and_nothing_after(site
     assert "19 requests" in long and "may be missing from this period" in long
     backwards = command("report", "--store", store, "--since", "1d", "--until", "2d")
     assert "--since must be before --until" in str(backwards.exception)
+
+
+async def test_the_report_keeps_a_service_that_has_retired_since(new_site, clock, tmp_path):
+    site, clock.now = await new_site(), time.time() - 20 * DAY
+    await site.add(exchange())
+    drift = DriftWorker(site.runtime, site.settings)
+    for days in (0, 20):
+        clock.now += days * DAY
+        while await drift.step():
+            pass
+    assert (await site.get("services"))["services"] == []
+    report = ("report", "--store", tmp_path / "monitor.db", "--since")
+    assert "1 request" in command(*report, "30d").stdout
+    assert "shop" not in command(*report, "5d").stdout

@@ -58,9 +58,10 @@ def test_claims_are_marked_at_their_own_place(source, html):
         "|a|\n|-|\n|1|lost|",
         "```«lost»\n```",
         ">" * 50 + " lost",
+        "*" * 100 + "a" + "*" * 100,
         "*a* " * MAX_CHARACTERS,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_would_lose_text_or_gain_nothing_is_shown_as_sent(source):
     assert formatted(source) is None

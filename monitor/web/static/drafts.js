@@ -25,6 +25,11 @@
     return box;
   }
 
+  function discarding(box, discard) {
+    const onclick = () => confirm("Discard what is not saved?") && (discard(), box.remove());
+    return Object.assign(document.createElement("button"), { type: "button", textContent: "Discard", onclick });
+  }
+
   function keep(form) {
     const key = keyOf(form.action, author);
     const saved = valuesOf(form);
@@ -51,9 +56,8 @@
     }
     store();
     if (edited()) {
-      const discard = Object.assign(document.createElement("button"), { type: "button", textContent: "Discard" });
-      const box = notice("Your draft is back. It is not saved yet.", discard);
-      discard.onclick = () => (form.reset(), store(), box.remove());
+      const box = notice("Your draft is back. It is not saved yet.");
+      box.append(discarding(box, () => (form.reset(), store())));
       form.querySelector("h2").after(box);
       form.querySelector("details")?.setAttribute("open", "");
     }
@@ -75,10 +79,12 @@
 
   const forms = [...document.querySelectorAll("form[data-draft]")];
   forms.forEach(keep);
-  const elsewhere = own().map(read).filter((draft) => !forms.some((form) => form.action === draft.action));
+  const elsewhere = own().filter((key) => !forms.some((form) => form.action === read(key).action));
   if (elsewhere.length && "author" in document.body.dataset) {
-    const links = elsewhere.map(({ page }) => Object.assign(document.createElement("a"), { href: page.href, textContent: page.title }));
-    main.prepend(notice("Not saved yet:", ...links));
+    const links = elsewhere.map(read).map(({ page }) => Object.assign(document.createElement("a"), { href: page.href, textContent: page.title }));
+    const box = notice("Not saved yet:", ...links);
+    box.append(discarding(box, () => elsewhere.forEach((key) => localStorage.removeItem(key))));
+    main.prepend(box);
   }
 
   // Signing out leaves nobody's text behind in the browser.
