@@ -1,23 +1,54 @@
 """Every fault, again and again under load, with an audit of the store after each.
 
-python -m benchmarks.service.faults [--rounds N] [--rate N]     (as root, for the full disks)
+python -m benchmarks.service.faults [--rounds N] [--rate N] [--only PATTERN]
+
+Run it as root, for the full disks.
 """
 
 import argparse
+import re
 import signal
 import statistics
 from contextlib import ExitStack
 
 from benchmarks.service.load import scratch_broker
-from tests.faults import scenarios
+from tests.faults import blind_spots, scenarios, stalls
 from tests.faults.cluster import Cluster
-from tests.servers.postgres import Postgres
+from tests.servers.postgres import PgBouncer, Postgres
+from tests.servers.relay import Relay
+
+
+def _stalls(postgres, stack, folder):
+    pooler, relay = map(stack.enter_context, (PgBouncer(postgres), Relay(postgres.port)))
+    direct, pooled, frozen, relayed, erased = (postgres.create_database() for _ in range(5))
+    by_pooler = pooled.replace(postgres.address, pooler.address)
+    by_relay = relayed.replace(postgres.address, relay.address)
+    freezes, erasure = "A replica freezes in a transaction", "An erasure beside an open reader"
+    return [
+        (freezes, "PostgreSQL", direct, 2, stalls.freeze_replica(direct)),
+        (freezes, "PgBouncer", by_pooler, 2, stalls.freeze_replica(pooled)),
+        ("The database freezes", "PostgreSQL", frozen, 2, stalls.freeze_database(postgres)),
+        ("The network falls silent", "PostgreSQL", by_relay, 2, stalls.silence_network(relay)),
+        (erasure, "SQLite", folder / "erase.db", 1, stalls.erase_beside_reader),
+        (erasure, "PostgreSQL", erased, 2, stalls.erase_beside_reader),
+    ]
+
+
+def _blind_spots(postgres):
+    faults = {
+        "Retention deletes unread records": blind_spots.delete_unread_records,
+        "The topic is created again": blind_spots.recreate_topic,
+        "A producer's clock is two hours slow": blind_spots.slow_clock,
+    }
+    new = postgres.create_database
+    return [(name, "PostgreSQL", new(), 2, fault) for name, fault in faults.items()]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--rate", type=int, default=300, help="exchanges a second")
+    parser.add_argument("--only", default="", help="the faults whose names match this")
     options = parser.parse_args()
 
     with scratch_broker() as (broker, folder), ExitStack() as stack:
@@ -43,7 +74,11 @@ def main():
                 2,
                 scenarios.poison_answer,
             ),
+            *_stalls(postgres, stack, folder),
+            *_blind_spots(postgres),
         ]
+        cases = [case for case in cases if re.search(options.only, case[0])]
+        figures = []
         print("| Fault | Store | Replicas | Events | Sampled | Median seconds to catch up |")
         print("|---|---|---|---|---|---|")
         for number, (name, kind, store, replicas, fault) in enumerate(cases):
@@ -52,6 +87,11 @@ def main():
                 counts = f"{cluster.load.events:,} | {len(cluster.audit()):,}"
             seconds = statistics.median(recoveries)
             print(f"| {name} | {kind} | {replicas} | {counts} | {seconds:.0f} |", flush=True)
+            figures += [
+                f"{name}, on {kind}: at most {max(values):.1f} {what}"
+                for what, values in cluster.figures.items()
+            ]
+    print("", *figures, sep="\n")
     print("\nEvery event was stored once, and every sampled answer had one outcome.")
 
 

@@ -40,7 +40,7 @@ def describe_skew(service: str, skew: Skew, now: float) -> tuple[str, str]:
     check = "the producer's clock, and that its timestamps name their time zone."
     if skew.age < 0:
         return (
-            f"{latest} were dated {distance} in the future, so the pages show them late.",
+            f"{latest} were dated {distance} in the future. They count as of their arrival.",
             f"Check {check}",
         )
     finding = f"{latest} were all backfill, the newest {distance} old. Backfill never pages."

@@ -1,6 +1,7 @@
 """Replicas on one topic and one store, and the audit of what they stored."""
 
 import time
+from collections import defaultdict
 from contextlib import ExitStack, closing
 from itertools import count
 
@@ -24,6 +25,7 @@ class Cluster(ExitStack):
         self.topic = broker.create_topic(partitions=4)
         self.takers = []  # The replicas that take events.
         self.load = Load(broker, self.topic, self.takers, rate)
+        self.figures = defaultdict(list)  # What the faults have measured, by name.
         self._directory = directory
         self._numbers = count()
 
@@ -45,9 +47,12 @@ class Cluster(ExitStack):
             self.takers.append(replica)
         return replica
 
+    def is_sampled(self, id):
+        return sample_point("shop", id) < SAMPLE_RATE
+
     def sampled_id(self, prefix):
         names = (f"{prefix}-{n}" for n in count())
-        return next(name for name in names if sample_point("shop", name) < SAMPLE_RATE)
+        return next(name for name in names if self.is_sampled(name))
 
     def read(self, query):
         """None while the store is away."""

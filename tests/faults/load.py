@@ -4,6 +4,7 @@ import json
 import random
 import threading
 import time
+from contextlib import contextmanager
 from http.client import HTTPException
 
 from confluent_kafka import Producer
@@ -23,10 +24,11 @@ class Load:
     def __init__(self, broker, topic, replicas, rate):
         self.exchanges, self.votes = set(), set()
         self.events = 0  # Distinct ones.
-        self.records = 0  # That the broker acknowledged.
         self._topic, self._replicas, self._rate = topic, replicas, rate
-        retrying = {"enable.idempotence": True, "reconnect.backoff.max.ms": 500}
-        self._producer = Producer(broker.client_settings() | retrying)
+        self.clock_error = 0  # In seconds. Events carry timestamps only while it has one.
+        self._broker = broker
+        self.start_over()
+        self._sending = threading.Lock()
         self._random = random.Random(7)
         self._unsent = []
         self._failures = []
@@ -43,13 +45,31 @@ class Load:
         self._stopping.set()
         self._thread.join()
         if failure is None:
-            deadline = time.monotonic() + 120
-            while self._unsent and time.monotonic() < deadline:
-                self._post()
-                time.sleep(_TICK)
-            assert not self._unsent, "No replica took the HTTP events"
-            assert self._producer.flush(120) == 0
-            assert not self._failures
+            while self._special_answers:
+                self._send_exchange()
+            self._flush()
+
+    def start_over(self):
+        """Produce to a topic that is new."""
+        self.records = 0  # That the broker acknowledged.
+        retrying = {"enable.idempotence": True, "reconnect.backoff.max.ms": 500}
+        self._producer = Producer(self._broker.client_settings() | retrying)
+
+    @contextmanager
+    def paused(self):
+        """Inside, all that was sent has been acknowledged, and nothing more is sent."""
+        with self._sending:
+            self._flush()
+            yield
+
+    def _flush(self):
+        deadline = time.monotonic() + 120
+        while self._unsent and time.monotonic() < deadline:
+            self._post()
+            time.sleep(_TICK)
+        assert not self._unsent, "No replica took the HTTP events"
+        assert self._producer.flush(120) == 0
+        assert not self._failures
 
     def send_answer(self, id, answer):
         self._special_answers.append(exchange(id, answer=answer, latency_ms=5))
@@ -57,10 +77,11 @@ class Load:
     def _run(self):
         deadline = time.monotonic() + _MAX_SECONDS
         while not self._stopping.wait(_TICK) and time.monotonic() < deadline:
-            for _ in range(round(self._rate * _TICK)):
-                self._send_exchange()
-            self._producer.poll(0)
-            self._post()
+            with self._sending:
+                for _ in range(round(self._rate * _TICK)):
+                    self._send_exchange()
+                self._producer.poll(0)
+                self._post()
 
     def _send_exchange(self):
         draw, id = self._random, f"r-{len(self.exchanges)}"
@@ -75,6 +96,8 @@ class Load:
         if draw.random() < 0.1:
             events.append(vote(events[0]["id"], "up"))
             self.votes.add(events[0]["id"])
+        if self.clock_error:
+            events = [event | {"timestamp": time.time() + self.clock_error} for event in events]
         self.events += len(events)
         for event in events * (2 if draw.random() < 0.1 else 1):
             if draw.random() < 0.3:

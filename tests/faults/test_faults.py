@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.faults import scenarios
+from tests.faults import scenarios, stalls
 from tests.faults.cluster import Cluster
 from tests.servers.process import wait_for
 
@@ -44,6 +44,7 @@ def test_one_replica_on_sqlite_outlasts_kills_and_a_failing_scorer(new_cluster, 
 
 def test_replicas_on_postgresql_outlast_kills_and_outages(new_cluster, postgres, postgres_url):
     faults = _in_turn(
+        stalls.freeze_replica(postgres_url),
         scenarios.join_and_leave,
         scenarios.database_outage(postgres),
         scenarios.restart_broker,

@@ -9,6 +9,8 @@ from structlog.testing import capture_logs
 from monitor.doctor.report import Checklist
 from monitor.doctor.store import check_store
 from monitor.durations import HOUR, MINUTE
+from tests.pipeline.drift.replicas import QUICK, Replica, broken, healthy
+from tests.scoring.fakes import FakeScorer
 from tests.support.events import exchange, vote
 
 
@@ -83,3 +85,10 @@ async def test_a_clock_that_is_ahead_is_reported_too(new_site):
     assert await _look(site) == [-2 * HOUR, 0]
     assert site.scrape().total("rag_backfill_events_total") == 0
     assert "dated 2h in the future" in await (await site.client.get("/")).text()
+
+
+async def test_a_clock_that_is_ahead_hides_no_fall(new_site, clock):
+    replica = Replica(await new_site(**QUICK), FakeScorer())
+    await replica.take(healthy())
+    await replica.take(broken(timestamp=clock.now + 9 * HOUR))
+    assert replica.gauge("paging") == 1
