@@ -13,7 +13,7 @@ DASHBOARD_FILES = sorted(ROOT.glob("grafana/dashboards/*.json"))
 
 
 def load(path):
-    return yaml.safe_load(path.read_bytes())
+    return yaml.load(path.read_bytes(), yaml.CSafeLoader)
 
 
 def rules():

@@ -19,7 +19,7 @@ _REQUESTS_A_BATCH = 50
 
 
 class Chain:
-    def __init__(self, stack, directory, kafka):
+    def __init__(self, stack, directory, kafka, variables):
         self._kafka = kafka
         self._topic = kafka.create_topic()
         self._traffic = Traffic()
@@ -30,6 +30,7 @@ class Chain:
         self.monitor = ServiceProcess(
             directory / "monitor",
             *("--kafka", kafka.address, "--topic", self._topic, "--sample-rate", "0.5"),
+            variables=variables,
             group="end-to-end",
             drift_baseline_scores=_BASELINE_SCORES,
             drift_persistence_seconds=0,
@@ -85,10 +86,10 @@ class Chain:
 
 
 @pytest.fixture(scope="package")
-def chain(kafka, tmp_path_factory):
+def chain(kafka, tmp_path_factory, remembering_variables):
     """The chain after healthy traffic, a bad release and an audit. `when_healthy` looks back."""
     with ExitStack() as stack:
-        chain = Chain(stack, tmp_path_factory.mktemp("chain"), kafka)
+        chain = Chain(stack, tmp_path_factory.mktemp("chain"), kafka, remembering_variables)
         chain.play(HEALTHY, 300)
         query = chain.prometheus.query
         chain.when_healthy = {

@@ -11,14 +11,15 @@ pytestmark = [pytest.mark.models, pytest.mark.servers]
 
 
 @pytest.fixture(scope="module")
-def gate(example_service, tmp_path_factory):
+def gate(example_service, tmp_path_factory, remembering_variables):
     settings = {"score_cache": tmp_path_factory.mktemp("cache") / "scores.db"}
+    options = {"settings": settings, "variables": remembering_variables}
 
     def run(fault, questions=GOLDEN_SET):
         # How fast a shared test machine answers says nothing about the gate.
         flags = ["--threshold", "latency_p95=off", "--format", "json"]
         target = ["--target", example_service.url(fault)]
-        result = run_command("gate", questions, *target, *flags, settings=settings)
+        result = run_command("gate", questions, *target, *flags, **options)
         assert result.stdout, result.stderr
         return result.returncode, json.loads(result.stdout)
 

@@ -7,7 +7,7 @@ import pytest
 
 from monitor.events.schema import Content, Context, Turn
 
-pytestmark = pytest.mark.models
+pytestmark = [pytest.mark.models, pytest.mark.usefixtures("remembering_models")]
 
 
 def read(*names):

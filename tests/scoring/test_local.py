@@ -189,6 +189,7 @@ def test_a_wrong_claim_at_the_end_of_a_long_answer_is_found(fast):
         Content("Why? " * 300, "+" * 300 + " red", (Context("%$" * 300 + " red"),)),
     ],
 )
+@pytest.mark.usefixtures("remembering_models")
 def test_odd_text_is_never_an_error(scorer, content):
     assert scorer.score([content])[0].outcome != Outcome.ERROR
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import shutil
 import time
 from contextlib import AsyncExitStack
 from functools import cached_property
+from pathlib import Path
 
 import aiohttp
 import pytest
@@ -14,6 +16,7 @@ from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scoring.worker import ScoringWorker
 from monitor.service import Service
 from monitor.settings import Settings
+from monitor.store.database import Database
 from tests.support.scrape import Scrape
 from tests.support.scripted import ScriptedScorer
 
@@ -92,12 +95,28 @@ def store(request, tmp_path):
     return request.getfixturevalue("postgres_url")
 
 
+@pytest.fixture(scope="session")
+def create_store(tmp_path_factory):
+    """Copies a migrated SQLite store to a path that has none, sooner than migrating there."""
+    template = tmp_path_factory.mktemp("template") / "monitor.db"
+    database = Database(str(template))
+    database.open()
+    database.close()
+
+    def create(location):
+        if "://" not in location and not Path(location).exists():
+            shutil.copy(template, location)
+
+    return create
+
+
 @pytest.fixture
-async def new_pipeline(store, clock):
+async def new_pipeline(store, clock, create_store):
     """Builds replicas from settings. They share one store, and sample everything by default."""
     built = []
 
     def build(**settings):
+        create_store(store)
         built.append(Pipeline(Settings(**{"store": store, "sample_rate": 1} | settings), clock))
         return built[-1]
 

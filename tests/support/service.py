@@ -25,10 +25,10 @@ def environment(settings=None, **variables):
     return clean | {"PYTHONPATH": str(ROOT)} | variables
 
 
-def run_command(*arguments, settings=None, input=None, cwd=None):
+def run_command(*arguments, settings=None, input=None, cwd=None, variables=None):
     return subprocess.run(
         [*COMMAND, *map(str, arguments)],
-        env=environment(settings),
+        env=environment(settings, **variables or {}),
         input=input,
         cwd=cwd,
         capture_output=True,

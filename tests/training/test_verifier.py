@@ -1,57 +1,39 @@
-"""The training code, on a tiny DeBERTa with random weights."""
+"""The training code, on a tiny DeBERTa with random weights.
+
+PyTorch is imported late, or every test process would load it just to collect these.
+"""
 
 import copy
 
 import pytest
-import torch
-from safetensors.torch import save_file
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
-from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
 
-from monitor.scoring.models.adapter import merge_adapter
 from training import written_sets
 from training.datasets import edited_spans
-from training.verifier import tuning
-from training.verifier.model import TunableVerifier
-from training.verifier.pairs import Pair
-
-WORDS = ["[CLS]", "[SEP]", "it", "is", "red", "blue"]
-LESSONS = [
-    [
-        Pair("it is red", "it is red", False, (), "a"),
-        Pair("it is red", "it is blue", True, [(6, 10)], "a"),
-    ]
-] * 40
 
 
 @pytest.fixture
 def stock():
-    torch.manual_seed(0)
-    config = DebertaV2Config(
-        **{"vocab_size": 6, "hidden_size": 64, "pooler_hidden_size": 64, "intermediate_size": 64},
-        **{"num_hidden_layers": 3, "num_attention_heads": 4, "num_labels": 3},
-        **{"relative_attention": True, "share_att_key": True, "pos_att_type": ["p2c", "c2p"]},
-        **{"position_buckets": 256, "position_biased_input": False, "norm_rel_ebd": "layer_norm"},
-        initializer_range=0.1,
-    )
-    return DebertaV2ForSequenceClassification(config).eval()
+    from tests.training.tiny_verifier import new_stock
+
+    return new_stock()
 
 
-def tune(stock, work, rounds_done):
-    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(WORDS)}))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 1), ("[CLS]", 0))
-    torch.manual_seed(1)
-    model = TunableVerifier(copy.deepcopy(stock), tuned_layers=2)
-    work.mkdir(exist_ok=True)
-    tuner = tuning.Tuner(model, tokenizer, 0, work)
-    for number in range(rounds_done):
-        tuner.run_round(number, 2, lambda: LESSONS)
-    return model
+@pytest.fixture
+def no_gradients():
+    import torch
+
+    with torch.no_grad():
+        yield
 
 
-@torch.no_grad()
+@pytest.mark.usefixtures("no_gradients")
 def test_the_merged_adapter_computes_what_was_trained(stock, tmp_path):
+    import torch
+    from safetensors.torch import save_file
+
+    from monitor.scoring.models.adapter import merge_adapter
+    from training.verifier.model import TunableVerifier
+
     model = TunableVerifier(copy.deepcopy(stock), tuned_layers=2)
     for weight in model.adapter().values():
         weight += 0.05 * torch.randn_like(weight)
@@ -69,11 +51,13 @@ def test_the_merged_adapter_computes_what_was_trained(stock, tmp_path):
 
 
 def test_a_resumed_run_ends_with_the_same_weights(stock, tmp_path):
+    from tests.training.tiny_verifier import tune
+
     whole = tune(stock, tmp_path / "whole", 2).adapter()
     half = tune(stock, tmp_path / "resumed", 1).adapter()
     resumed = tune(stock, tmp_path / "resumed", 2).adapter()
-    assert all(torch.equal(whole[name], resumed[name]) for name in whole)
-    assert not any(torch.equal(whole[name], half[name]) for name in whole)
+    assert all(whole[name].equal(resumed[name]) for name in whole)
+    assert not any(whole[name].equal(half[name]) for name in whole)
 
 
 @pytest.mark.parametrize(
