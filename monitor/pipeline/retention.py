@@ -51,6 +51,7 @@ def expire_by_age(
     sweep.delete("texts", Keep.EVALUATED, lambda own: now - own.text_retention)
     sweep.delete("exchanges", Keep.EVALUATED, scores_before)
     sweep.delete("votes", None, scores_before)
+    sweep.delete("retrievals", None, lambda own: max(now - own.text_retention, scores_before(own)))
     deleted = [
         retention.delete_old_exchanges(connection, Keep.BRIEFLY, forget_before),
         retention.delete_old_endings(connection, forget_before),
@@ -109,7 +110,9 @@ class _Sweep:
 
     def _delete(self, table: str, keep: Keep | None, before: float, scope: Scope) -> bool:
         """True if none is left."""
-        if keep is None:
+        if table == "retrievals":
+            deleted = retention.delete_old_retrievals(self._connection, before, scope)
+        elif keep is None:
             deleted = retention.delete_old_votes(self._connection, before, scope)
         elif table == "texts":
             deleted = retention.delete_old_texts(self._connection, keep, before, scope)
@@ -132,5 +135,7 @@ def make_room(connection: Connection, now: float) -> int:
     ]
     cutoff = max(sorted(times)[: retention.ROWS_AT_A_TIME], default=now)
     deleted = sum(retention.delete_old_exchanges(connection, keep, cutoff) for keep in kinds)
-    retention.delete_old_endings(connection, cutoff)  # Their exchanges are counted.
+    # These two are not counted, since their exchanges are.
+    retention.delete_old_endings(connection, cutoff)
+    retention.delete_old_retrievals(connection, cutoff)
     return deleted + retention.delete_old_votes(connection, cutoff)

@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from monitor.store.dialects import Key, among, insert_new, lock, matching, select_in_parts
+from monitor.store.dialects import (
+    Key,
+    among,
+    delete_keys,
+    insert_new,
+    lock,
+    matching,
+    select_in_parts,
+)
 from monitor.store.events.spans import erase_traces, find_traces
 from monitor.store.events.texts import delete_texts
 from monitor.store.review.labels import erase_label_text
 from monitor.store.rewrites.requests import request_rewrites
+from monitor.store.schema.document_tables import retrievals
 from monitor.store.schema.tables import endings, erasures, evaluations, exchanges, rejects, votes
 from monitor.store.waits import allow_long_statements
 
@@ -64,6 +73,7 @@ def erase_exchanges(connection: sa.Connection, keys: Collection[Key], now: float
     ):
         for condition in matching(table, keys):
             connection.execute(table.update().where(condition), dict.fromkeys(columns))
+    delete_keys(connection, retrievals, keys)  # Last, after any writer that held those rows.
 
 
 def has_erasures(connection: sa.Connection) -> bool:
@@ -86,7 +96,7 @@ def search(connection: sa.Connection, subject: Subject) -> set[Key]:
     if subject.service is not None:
         wanted["service"] = subject.service
     keys: set[Key] = set()
-    for table in (exchanges, evaluations, endings, votes):
+    for table in (exchanges, evaluations, endings, votes, retrievals):
         if column in table.c:
             query = sa.select(table.c.service, table.c.event_id).filter_by(**wanted)
             keys.update((row.service, row.event_id) for row in connection.execute(query))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from monitor.store.dialects import Key, delete_keys, is_sqlite, matching
 from monitor.store.schema.own_tables import own_scores
+from monitor.store.schema.document_tables import retrievals
 from monitor.store.schema.review_tables import review_queue
 from monitor.store.schema.tables import (
     Keep,
@@ -23,11 +24,6 @@ from monitor.store.schema.tables import (
 ROWS_AT_A_TIME = 2000  # Few enough that ingest never waits long for the write lock.
 _ROWS_IN_A_STRETCH = 5000  # That are looked at, to find those of some services.
 
-_IS_LABELLED = sa.exists().where(
-    exchanges.c.service == votes.c.service,
-    exchanges.c.event_id == votes.c.event_id,
-    exchanges.c.keep + 0 == int(Keep.FOREVER),
-)
 _INDEX_BYTES_PER_ROW = 150
 _COUNTED_UP_TO_BYTES = 32 * 2**20
 _SAMPLED_BYTES = 8 * 2**20
@@ -111,9 +107,17 @@ def delete_lone_scores(connection: sa.Connection, before: float) -> int:
 
 def delete_old_votes(connection: sa.Connection, before: float, scope: Scope = ALL) -> int:
     query = sa.select(votes.c.service, votes.c.event_id).order_by(votes.c.received_at)
-    query = query.where(votes.c.received_at <= before, ~_IS_LABELLED, *scope.conditions(votes))
+    query = query.where(votes.c.received_at <= before, ~_is_labelled(votes), *scope.conditions(votes))
     keys = _lock_keys(connection, query.limit(ROWS_AT_A_TIME))
     delete_keys(connection, votes, keys)
+    return len(keys)
+
+
+def delete_old_retrievals(connection: sa.Connection, before: float, scope: Scope = ALL) -> int:
+    query = sa.select(*retrievals.c["service", "event_id"]).order_by(retrievals.c.received_at)
+    query = query.where(retrievals.c.received_at <= before, ~_is_labelled(retrievals))
+    keys = _lock_keys(connection, query.where(*scope.conditions(retrievals)).limit(ROWS_AT_A_TIME))
+    delete_keys(connection, retrievals, keys)
     return len(keys)
 
 
@@ -125,7 +129,7 @@ def delete_old_endings(connection: sa.Connection, before: float) -> int:
 
 def delete_comments(connection: sa.Connection, before: float, scope: Scope = ALL) -> None:
     is_old = (votes.c.received_at < before) & votes.c.comment.is_not(None)
-    expired = votes.update().where(is_old, ~_IS_LABELLED, *scope.conditions(votes))
+    expired = votes.update().where(is_old, ~_is_labelled(votes), *scope.conditions(votes))
     connection.execute(expired.values(comment=None))
 
 
@@ -149,6 +153,14 @@ def unsampled_text_cutoff(connection: sa.Connection, max_size: int) -> float | N
     overflowing = sa.select(sa.func.max(sums.c.received_at)).where(sums.c.newer > max_size)
     latest: float | None = connection.scalar(overflowing)
     return latest
+
+
+def _is_labelled(table: sa.Table) -> sa.Exists:
+    return sa.exists().where(
+        exchanges.c.service == table.c.service,
+        exchanges.c.event_id == table.c.event_id,
+        exchanges.c.keep + 0 == int(Keep.FOREVER),
+    )
 
 
 def _oldest(table: sa.Table, keep: Keep, before: float, *columns: str) -> sa.Select[Any]:
@@ -187,7 +199,7 @@ def data_size(connection: sa.Connection) -> int:
             for name in ("page_count", "freelist_count", "page_size")
         )
         return int((pages - free) * page_size)
-    tables = (exchanges, texts, evaluations, endings, own_scores, votes)
+    tables = (exchanges, texts, evaluations, retrievals, endings, own_scores, votes)
     return sum(_live_size(connection, table) for table in tables)
 
 

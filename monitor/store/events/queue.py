@@ -14,6 +14,7 @@ from monitor.events.schema import Content
 from monitor.scoring.results import Outcome, Score
 from monitor.signals.sketches import AnswerSketch
 from monitor.store.dialects import Key, insert_new, select_keys
+from monitor.store.documents.recording import record_scored
 from monitor.store.events.exchanges import load_exchanges, with_unknown_contexts
 from monitor.store.events.summaries import summarise
 from monitor.store.events.texts import delete_texts, keep_longer, load_texts
@@ -212,6 +213,7 @@ def finish_lease(
             results.append(known | values | {"reason": job.purpose})
     add_answers(connection, results)
     summarise(connection, results)
+    record_scored(connection, {job.id: job.content.contexts for job, _ in written if job.content})
     if keep_text is not True:
         keys = [(job.service, job.event_id) for job, _ in written]
         delete_texts(connection, [key for key in keys if key[0] not in (keep_text or ())])
