@@ -7,6 +7,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from monitor.drift.incident import Incident
+from monitor.review.documents.focus import DocumentFocus
+from monitor.review.documents.gaps import KnowledgeGaps, find_gaps
+from monitor.review.documents.ranking import DocumentRanking, rank_documents
 from monitor.review.overview import Overview, ServiceSummary, load_overview
 from monitor.review.series import Point, point_of
 from monitor.review.topics import Question, Topic, failing_topics
@@ -14,6 +17,7 @@ from monitor.review.trends import Trends, load_trends
 from monitor.review.window import Window
 from monitor.scoring.results import Outcome
 from monitor.store.database import Connection
+from monitor.store.documents.reading import Period
 from monitor.store.drift.feed import read_embedding
 from monitor.store.events.summaries import Means, add_result, new_means
 from monitor.store.review.incidents import latest_incidents
@@ -54,6 +58,9 @@ class ServiceReport:
     releases: list[ReleaseSummary]
     topics: list[Topic]  # Those with the most failures.
     other_topics: list[Topic]
+    documents: DocumentRanking
+    gaps: KnowledgeGaps
+    focus: DocumentFocus | None  # With one, incidents, releases and topics are that document's.
 
     @property
     def is_empty(self) -> bool:
@@ -67,11 +74,16 @@ def load_service_report(
     window: Window,
     before: Window,
     now: float,
+    document: str | None = None,
 ) -> ServiceReport:
     service = summary.service
+    period = Period(service, window.since, window.last)
+    focus = DocumentFocus(connection, period, document) if document else None
     releases: dict[tuple[str, str], ReleaseSummary] = {}
     ids: dict[bool, list[int]] = {True: [], False: []}  # By whether the answer failed.
     for row in all_scores(connection, service, window.since, window.last, _JUDGED):
+        if focus and not focus.add(row):
+            continue
         time, relevancy = row["event_time"], row["answer_relevancy"]
         is_irrelevant = relevancy is not None and relevancy < _IRRELEVANT_BELOW
         is_refusal = row["outcome"] == Outcome.REFUSAL
@@ -83,6 +95,7 @@ def load_service_report(
                 release.count += 1
                 add_result(release.means, row)
     incidents = latest_incidents(connection, service, None, window.since)
+    incidents = [one for one in incidents if not focus or focus.is_named_in(connection, one)]
     topics = failing_topics(_sample_questions(connection, ids), sys.maxsize)
     return ServiceReport(
         summary,
@@ -92,6 +105,9 @@ def load_service_report(
         _comparable(releases.values()),
         topics[:_MAX_TOPICS],
         topics[_MAX_TOPICS:],
+        rank_documents(connection, period, list(release_labels)),
+        find_gaps(connection, period),
+        focus,
     )
 
 

@@ -32,6 +32,13 @@ class QueuePage:
 def browse(
     connection: Connection, wanted: QueueFilter, after: Cursor | None, size: int
 ) -> QueuePage:
+    rows, after = matching_rows(connection, wanted, after, size)
+    return QueuePage(list_answers(connection, [row.evaluation_id for row in rows]), after)
+
+
+def matching_rows(
+    connection: Connection, wanted: QueueFilter, after: Cursor | None, size: int
+) -> tuple[list[QueueRow], Cursor | None]:
     narrow = queue.narrow_condition(connection, wanted, MAX_EXAMINED)
     found: list[QueueRow] = []
     examined = 0
@@ -46,7 +53,7 @@ def browse(
         if len(found) > size or after is None:
             break
         examined += step
-    return QueuePage(list_answers(connection, [row.evaluation_id for row in found[:size]]), after)
+    return found[:size], after
 
 
 def filter_for(signal: Signal) -> dict[str, str]:

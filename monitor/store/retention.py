@@ -6,8 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from monitor.store.dialects import Key, delete_keys, is_sqlite, matching
-from monitor.store.schema.own_tables import own_scores
 from monitor.store.schema.document_tables import retrievals
+from monitor.store.schema.own_tables import own_scores
 from monitor.store.schema.review_tables import review_queue
 from monitor.store.schema.tables import (
     Keep,
@@ -107,7 +107,9 @@ def delete_lone_scores(connection: sa.Connection, before: float) -> int:
 
 def delete_old_votes(connection: sa.Connection, before: float, scope: Scope = ALL) -> int:
     query = sa.select(votes.c.service, votes.c.event_id).order_by(votes.c.received_at)
-    query = query.where(votes.c.received_at <= before, ~_is_labelled(votes), *scope.conditions(votes))
+    query = query.where(
+        votes.c.received_at <= before, ~_is_labelled(votes), *scope.conditions(votes)
+    )
     keys = _lock_keys(connection, query.limit(ROWS_AT_A_TIME))
     delete_keys(connection, votes, keys)
     return len(keys)

@@ -20,6 +20,9 @@ def report(
         str | None, typer.Option(metavar="AGE|TIME", help="The period's end. Default: now.")
     ] = None,
     service: Annotated[str | None, typer.Option(help="Only this service.")] = None,
+    document: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only the answers that drew on this document.")
+    ] = None,
     output: options.OutputFile = None,
     format: Annotated[
         Literal[Format.HTML, Format.MARKDOWN] | None,
@@ -28,7 +31,7 @@ def report(
     store: options.Store = None,
     config: options.Config = None,
 ) -> None:
-    """Write one page on a period: trends, incidents, releases, and the topics that fail most."""
+    """Write one page on a period: trends, incidents, releases, and what fails most."""
     from monitor.durations import DAY
     from monitor.events.moments import read_moment
     from monitor.review.opening import open_store
@@ -50,10 +53,22 @@ def report(
         for summary in database.read_now(summarise_services, now, with_retired=True):
             if service in (None, summary.service):
                 labels = settings.for_service(summary.service).drift_release_labels
-                one = database.read_now(load_service_report, summary, labels, window, before, now)
+                one = database.read_now(
+                    load_service_report,
+                    summary,
+                    labels,
+                    window,
+                    before,
+                    now,
+                    document and document.strip(),
+                )
+                if one.focus and one.focus.is_empty:
+                    continue
                 if service or summary.status.retired_at is None or not one.is_empty:
                     reports.append(one)
                     retentions.append(settings.for_service(summary.service).score_retention)
+    if document and not reports:
+        raise UserError(f"No sampled or voted answer of that period drew on {document!r}.")
     kept_since = now - min(retentions, default=settings.score_retention)
     text = render_report(reports, is_html, settings.public_url, window, kept_since, now)
     with open_output(output) as file:

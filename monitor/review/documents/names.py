@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from monitor.events.documents import document_key, document_name, written_key
+from monitor.events.documents import document_key, document_name, document_names, written_key
 from monitor.phrasing import one_line
 from monitor.store.database import Connection
 from monitor.store.dialects import Key
-from monitor.store.documents.reading import latest_with
+from monitor.store.documents.reading import documents_of, latest_with
 from monitor.store.events.texts import load_texts
 
 _EXCERPT = 300
@@ -49,3 +49,11 @@ def describe_document(connection: Connection, name: str, service: str | None) ->
     answers = latest_with(connection, key, service, _ANSWERS_TRIED)
     found = describe_documents(connection, {key: answers})[key]
     return found if found.text is not None else Document(name, found.key, None)
+
+
+def answers_documents(connection: Connection, answers: Sequence[Key]) -> dict[Key, list[str]]:
+    """The name of each document of each answer or, without its text, the written key."""
+    contents = load_texts(connection, answers)
+    keys = documents_of(connection, [answer for answer in answers if answer not in contents])
+    hashed = {answer: list(map(written_key, own)) for answer, own in keys.items()}
+    return hashed | {key: list(document_names(one.contexts)) for key, one in contents.items()}

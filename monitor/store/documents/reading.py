@@ -1,5 +1,6 @@
 """Reading the documents of a service's answers, with how each answer fared."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -30,12 +31,7 @@ def sampled_answers(connection: sa.Connection, period: Period, limit: int) -> Se
 
 def voted_answers(connection: sa.Connection, period: Period, limit: int) -> Sequence[Any]:
     """Like `sampled_answers`, for those with a vote. The flag is a thumbs-down."""
-    query = sa.select(*_ANSWER, sa.literal(1.0), votes.c.rating == "down").join_from(
-        votes,
-        retrievals,
-        (votes.c.service == retrievals.c.service) & (votes.c.event_id == retrievals.c.event_id),
-    )
-    query = query.where(votes.c.rating != UNRATED, retrievals.c.is_impartial)
+    query = _voted(*_ANSWER, sa.literal(1.0), votes.c.rating == "down")
     query = query.where(retrievals.c.documents != "")
     return connection.execute(_latest(query, period, limit)).all()
 
@@ -82,6 +78,30 @@ def latest_with(
 ) -> list[Key]:
     query = answers_with(document, service).order_by(retrievals.c.event_time.desc())
     return [(row.service, row.event_id) for row in connection.execute(query.limit(limit))]
+
+
+def evaluations_having(connection: sa.Connection, period: Period, document: str) -> dict[int, bool]:
+    """By evaluation, whether each answer of the sample has the document with this key."""
+    query = sa.select(retrievals.c.evaluation_id, retrievals.c.documents.contains(document))
+    query = query.where(retrievals.c.evaluation_id.is_not(None), *_within(period))
+    return {evaluation: bool(has_it) for evaluation, has_it in connection.execute(query)}
+
+
+def votes_having(
+    connection: sa.Connection, period: Period, document: str
+) -> dict[bool, tuple[int, int]]:
+    """By whether their answer has the document: the votes that count, and those that are down."""
+    query = _voted(retrievals.c.documents.contains(document), votes.c.rating == "down")
+    counts = Counter(map(tuple, connection.execute(query.where(*_within(period)))))
+    return {
+        has: (counts[has, True] + counts[has, False], counts[has, True]) for has in (True, False)
+    }
+
+
+def _voted(*columns: Any) -> sa.Select[Any]:
+    is_its = (votes.c.service == retrievals.c.service) & (votes.c.event_id == retrievals.c.event_id)
+    query = sa.select(*columns).join_from(votes, retrievals, is_its)
+    return query.where(votes.c.rating != UNRATED, retrievals.c.is_impartial)
 
 
 def _within(period: Period) -> list[sa.ColumnElement[bool]]:

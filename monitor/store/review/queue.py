@@ -7,6 +7,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from monitor.store.dialects import insert_new
+from monitor.store.documents.reading import answers_with
+from monitor.store.schema.document_tables import retrievals
 from monitor.store.schema.review_tables import labels
 from monitor.store.schema.review_tables import review_queue as queue
 from monitor.store.schema.tables import votes
@@ -40,6 +42,7 @@ class QueueFilter:
     feedback: Literal["up", "down", "none", "disputed"] | None = None
     reviewed: bool | None = None
     disagreed: bool = False  # Only answers whose labels differ. It goes with `reviewed`.
+    document: str | None = None  # A `document_key`.
     words: tuple[str, ...] = ()  # Each must be in the question, the answer or the id.
     order: QueueOrder = "faithfulness"
 
@@ -82,6 +85,9 @@ def narrow_condition(
         own.append([_IS_UNSCORED, queue.c.outcome == wanted.outcome, *times])
     for conditions in filter(None, own):
         options.append((sa.select(queue.c.event_time).where(*conditions), sa.and_(*conditions)))
+    if wanted.document:
+        keys = answers_with(wanted.document, wanted.service)
+        options.append((keys, key.in_(keys)))
     for rows, condition in options:
         if connection.execute(rows.offset(max_rows).limit(1)).first() is None:
             return condition
@@ -97,7 +103,7 @@ def next_rows(
 ) -> tuple[Sequence[QueueRow], Cursor | None]:
     """Read the next `step` rows in order, or all that are `narrow`, and say where they end.
 
-    Of the filter, only `feedback`'s vote and `reviewed` are sure to hold for the rows.
+    Of the filter, only `feedback`'s vote, `reviewed` and `document` are sure to hold for the rows.
     """
     rank: sa.ColumnElement[Any] = _ORDER_COLUMNS[wanted.order]
     conditions = []
@@ -124,6 +130,8 @@ def next_rows(
         query = query.where(count > 0 if wanted.reviewed else count == 0)
     if wanted.disagreed:
         query = query.where(labels_differ(queue))
+    if wanted.document:
+        query = query.where(of_answer(retrievals.c.documents, queue).contains(wanted.document))
     others = [column for column in queue.c if column is not queue.c.evaluation_id]
     return connection.execute(query.add_columns(*others)).all(), end
 

@@ -7,12 +7,16 @@ import io
 import math
 import re
 from collections.abc import AsyncIterator, Iterable
+from dataclasses import replace
 from typing import Any, get_args
 
 from aiohttp import web
 
 from monitor.drift.observations import segments_of
 from monitor.errors import UserError
+from monitor.events.documents import document_key
+from monitor.review.documents.groups import GROUP_FIELDS, DocumentGroups, describe_groups
+from monitor.review.documents.names import answers_documents, describe_document
 from monitor.review.golden import GoldenExport
 from monitor.review.queue import QueuePage, browse
 from monitor.store.events.traffic import known_services
@@ -25,16 +29,20 @@ from monitor.web.wording import title_of
 
 _PAGE_SIZE = 25
 _ROWS_AT_A_TIME = 1000  # Of a CSV export.
+_STRETCHES_GROUPED = 4  # By a page or the API. The CSV goes on to the end.
 _OUTCOMES = (
     *("scored", "refusal", "no_claims", "no_context", "unknown_context"),
     *("unsupported_language", "too_long", "error"),
 )
 _FEEDBACK = ("down", "disputed", "up", "none")
-_FILTERS = ("q", "service", "since", "until", "label", "outcome", "feedback", "status", "order")
+_FILTERS = (
+    *("q", "service", "since", "until", "label", "outcome", "feedback", "status", "order"),
+    *("document", "group"),
+)
 _COLUMNS = (
     *("service", "id", "timestamp", "query", "answer", "outcome", "faithfulness"),
     *("answer_relevancy", "hallucination_probability", "labels", "rating", "reviewer"),
-    *("reviewers", "disagreed"),
+    *("reviewers", "disagreed", "documents"),
 )
 _WORD = re.compile(r'"([^"]+)"|(\S+)')
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
@@ -51,12 +59,16 @@ class QueuePages(PageGroup):
 
     async def page(self, request: web.Request) -> web.Response:
         allow_only(request, (*_FILTERS, "after"))
-        page = await self._browse(request, _PAGE_SIZE)
+        groups = await self._groups(request, _PAGE_SIZE) if _is_grouped(request) else None
+        page = QueuePage([], None) if groups else await self._browse(request, _PAGE_SIZE)
         given = {name: parameter(request, name) for name in _FILTERS}
+        name, service = given["document"], given["service"]
         return await self.site.page(
             request,
             "queue.html",
             answers=page.answers,
+            groups=groups,
+            document=name and await self.site.read(describe_document, name, service),
             given=given,
             ranked_by=ORDER_FIELDS.get(given["order"] or "", ORDER_FIELDS[QueueFilter.order]),
             is_cut_short=page.next is not None and len(page.answers) < _PAGE_SIZE,
@@ -70,13 +82,17 @@ class QueuePages(PageGroup):
         limit = parameter(request, "limit") or str(_PAGE_SIZE)
         if not re.fullmatch("[0-9]{1,4}", limit) or not 1 <= int(limit) <= 1000:
             raise UserError("`limit` must be a whole number from 1 to 1000.")
+        if _is_grouped(request):
+            return await self.site.json(await self._groups(request, int(limit)))
         page = await self._browse(request, int(limit))
-        answers = [_view(answer) for answer in page.answers]
+        answers = [_view(answer) for answer in await self._with_documents(page)]
         return await self.site.json({"answers": answers, "next": _cursor_text(page.next)})
 
     async def spreadsheet(self, request: web.Request) -> web.Response:
         """Every match. A failure part-way breaks the download off, so no part passes for all."""
         allow_only(request, (*_FILTERS, "after"))
+        if _is_grouped(request):
+            return await self._grouped_spreadsheet(request)
         wanted = _read_filter(request, self.site.now())
         first = await self.site.read(browse, wanted, _read_cursor(request), _ROWS_AT_A_TIME)
 
@@ -84,17 +100,13 @@ class QueuePages(PageGroup):
             yield codecs.BOM_UTF8 + _as_csv([_COLUMNS])  # Excel needs the mark to read UTF-8.
             while True:
                 if page.answers:
-                    yield await asyncio.to_thread(_as_csv, map(_cells, page.answers))
+                    answers = await self._with_documents(page)
+                    yield await asyncio.to_thread(_as_csv, map(_cells, answers))
                 if page.next is None:
                     return
                 page = await self.site.read(browse, wanted, page.next, _ROWS_AT_A_TIME)
 
-        return web.Response(
-            body=chunks(first),
-            content_type="text/csv",
-            charset="utf-8",
-            headers={"Content-Disposition": 'attachment; filename="answers.csv"'},
-        )
+        return _download(chunks(first), "answers.csv")
 
     async def golden_set(self, request: web.Request) -> web.Response:
         allow_only(request, ("service", "since", "reviewed_only"))
@@ -120,6 +132,55 @@ class QueuePages(PageGroup):
         wanted = _read_filter(request, self.site.now())
         return await self.site.read(browse, wanted, _read_cursor(request), size)
 
+    async def _with_documents(self, page: QueuePage) -> list[dict[str, Any]]:
+        keys = [(answer["service"], answer["id"]) for answer in page.answers]
+        found = await self.site.read(answers_documents, keys)
+        pairs = zip(keys, page.answers, strict=True)
+        return [answer | {"documents": found.get(key, [])} for key, answer in pairs]
+
+    async def _count_by_document(self, request: web.Request, stretches: float) -> DocumentGroups:
+        # Where not all are counted, the worst alone would make every document look bad.
+        groups = DocumentGroups(replace(_read_filter(request, self.site.now()), order="newest"))
+        while not groups.is_complete and (stretches := stretches - 1) >= 0:
+            await asyncio.to_thread(groups.add, await self.site.read(groups.read))
+        return groups
+
+    async def _groups(self, request: web.Request, limit: int) -> dict[str, Any]:
+        groups = await self._count_by_document(request, _STRETCHES_GROUPED)
+        ranked = await asyncio.to_thread(groups.ranked)
+        return {
+            "documents": await self.site.read(describe_groups, ranked[:limit]),
+            "total": len(ranked),
+            "counted": groups.counted,
+            "without_documents": groups.without_documents,
+            "is_complete": groups.is_complete,
+        }
+
+    async def _grouped_spreadsheet(self, request: web.Request) -> web.Response:
+        ranked = await asyncio.to_thread((await self._count_by_document(request, math.inf)).ranked)
+
+        async def chunks() -> AsyncIterator[bytes]:
+            yield codecs.BOM_UTF8 + _as_csv([GROUP_FIELDS])
+            for start in range(0, len(ranked), _ROWS_AT_A_TIME):
+                views = await self.site.read(
+                    describe_groups, ranked[start : start + _ROWS_AT_A_TIME]
+                )
+                yield _as_csv(map(_without_formula, view.values()) for view in views)
+
+        return _download(chunks(), "documents.csv")
+
+
+def _is_grouped(request: web.Request) -> bool:
+    is_grouped = choice(request, "group", ("document",)) is not None
+    if is_grouped and parameter(request, "after"):
+        raise UserError("Groups come on one page, so `after` does not go with `group`.")
+    return is_grouped
+
+
+def _download(chunks: AsyncIterator[bytes], name: str) -> web.Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return web.Response(body=chunks, content_type="text/csv", charset="utf-8", headers=headers)
+
 
 def _read_filter(request: web.Request, now: float) -> QueueFilter:
     segment = parameter(request, "label")
@@ -138,6 +199,7 @@ def _read_filter(request: web.Request, now: float) -> QueueFilter:
         feedback=choice(request, "feedback", _FEEDBACK),
         reviewed=status and status != "open",
         disagreed=status == "disagreed",
+        document=(name := parameter(request, "document")) and document_key(name),
         words=tuple(a or b for a, b in _WORD.findall(parameter(request, "q") or "")),
         order=choice(request, "order", get_args(QueueOrder)) or QueueFilter.order,
     )
@@ -163,6 +225,7 @@ def _view(answer: dict[str, Any]) -> dict[str, Any]:
 def _cells(answer: dict[str, Any]) -> Iterable[Any]:
     row = _view(answer) | {"labels": " ".join(segments_of(answer["labels"]))}
     row["reviewers"] = ", ".join(answer["reviewers"])
+    row["documents"] = "\n".join(map(_without_formula, answer["documents"]))
     return map(_without_formula, row.values())
 
 
