@@ -146,7 +146,8 @@ def _command_sections(command, name):
             yield from _command_sections(children[child], f"{name} {child}".strip())
         return
     context = typer.Context(command)
-    records = [parameter.get_help_record(context) for parameter in command.params]
+    parameters = [one for one in command.get_params(context) if one.name != "help"]
+    records = [parameter.get_help_record(context) for parameter in parameters]
     rows = [[f"`{usage}`", text.replace("\\[", "[")] for usage, text in filter(None, records)]
     yield f"## {name}\n\n{command.help}"
     if rows:

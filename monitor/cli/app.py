@@ -28,6 +28,7 @@ from monitor.cli.commands import (
     score,
     serve,
 )
+from monitor.cli.help import Command, Group
 from monitor.cli.output.streams import discard_stdout
 from monitor.errors import UserError
 
@@ -60,6 +61,13 @@ _GROUP_HELP = {
     "golden": "Make a golden set for `eval` and `gate`.",
     "models": "Prepare the models that score answers.",
 }
+# The headings of `--help`, with their commands.
+_TASKS = {
+    "Try it": ["demo", "score", "demo-traffic"],
+    "Run the monitor": ["serve", "doctor", "replay", "report", "erase", "baseline", "models"],
+    "Check a release": ["eval", "gate", "compare", "canary", "golden"],
+    "Fit it to your data": ["calibrate", "backtest"],
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -74,20 +82,32 @@ def _options(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Watch a RAG service's answers, and page when they get worse."""
+    """Watch a RAG service's answers, and page when they get worse.
+
+    Start with `rag-monitor demo`. `rag-monitor COMMAND --help` explains each command.
+    """
 
 
 def build_app() -> typer.Typer:
     # Typer's own tracebacks can print local variables, which hold users' text and secrets.
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=Group,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    tasks = {name: task for task, names in _TASKS.items() for name in names}
     app.callback()(_options)
     groups = {"": app}
     for name, text in _GROUP_HELP.items():
-        groups[name] = typer.Typer(no_args_is_help=True, help=text)
-        app.add_typer(groups[name], name=name)
-    for words, command in _COMMANDS.items():
+        groups[name] = typer.Typer(cls=Group, no_args_is_help=True, help=text)
+        app.add_typer(groups[name], name=name, rich_help_panel=tasks.get(name))
+    places = {name: place for place, name in enumerate(tasks)}
+    for words in sorted(_COMMANDS, key=lambda words: places.get(words, len(places))):
         group, _, name = words.rpartition(" ")
-        groups[group].command(name)(_expand_flag_groups(command))
+        register = groups[group].command(name, cls=Command, rich_help_panel=tasks.get(words))
+        register(_expand_flag_groups(_COMMANDS[words]))
     return app
 
 

@@ -40,7 +40,7 @@ Config = Annotated[
 ]
 ScorerProfile = Annotated[
     str | None,
-    typer.Option(metavar="P", help="The scorer: balanced (the default), light, fast or judge."),
+    typer.Option(metavar="NAME", help="The scorer: balanced (the default), light, fast or judge."),
 ]
 ServiceName = Annotated[
     str | None,
@@ -59,19 +59,19 @@ SendUrl = Annotated[
     str | None, typer.Option("--url", metavar="URL", help="A running service's address.")
 ]
 SendTopic = Annotated[
-    str | None, typer.Option(metavar="T", help="The topic to write. Default: rag-events.")
+    str | None, typer.Option(metavar="NAME", help="The topic to write. Default: rag-events.")
 ]
 Topics = Annotated[
     list[str] | None,
-    typer.Option(metavar="T", help="A topic to read; repeat for more. Default: rag-events."),
+    typer.Option(metavar="NAME", help="A topic to read; repeat for more. Default: rag-events."),
 ]
 ConsumerGroup = Annotated[
-    str | None, typer.Option(metavar="G", help="The consumer group. Default: rag-monitor.")
+    str | None, typer.Option(metavar="NAME", help="The consumer group. Default: rag-monitor.")
 ]
 OutputFile = Annotated[
     Path | None, typer.Option("--output", "-o", help="Default: standard output.")
 ]
-Host = Annotated[str | None, typer.Option(help="The address. Default: 127.0.0.1.")]
+Host = Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")]
 
 _file_option = partial(typer.Option, metavar="NAME", rich_help_panel="Reading the file")
 Encoding = Annotated[

@@ -65,7 +65,9 @@ class ReportFlags:
 
     tier: Annotated[
         str | None,
-        typer.Option(metavar="T", help="internal, customer-facing (the default) or high-stakes."),
+        typer.Option(
+            metavar="NAME", help="internal, customer-facing (the default) or high-stakes."
+        ),
     ] = None
     threshold: Annotated[
         list[str] | None,
@@ -77,7 +79,7 @@ class ReportFlags:
     format: Annotated[
         Format,
         typer.Option(
-            metavar="F",
+            metavar="NAME",
             help="What goes to standard output: table, json, jsonl, html, junit or markdown.",
         ),
     ] = Format.TABLE

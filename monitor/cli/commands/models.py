@@ -15,8 +15,7 @@ def pull(
     folder: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[FOLDER]",
-            help="Also write a copy here, for a machine with no internet.",
+            help="Also write a copy here, for a lean install or a machine with no internet.",
             show_default=False,
         ),
     ] = None,
