@@ -33,7 +33,7 @@ def page(random, size, count, times, rate):
     retrieved = corpus.retrieve(count)
     culprits = corpus.pick(retrieved, times) if times else []
     rows = stored_rows(retrieved, corpus.failures(retrieved, culprits, rate))
-    return {document_key(f"kb-{n}") for n in culprits}, set(Answers(rows, ()).evidence)
+    return {document_key(f"kb-{n}") for n in culprits}, set(Answers([rows], ()).evidence)
 
 
 def incident(random, fault, size=60, after=400):

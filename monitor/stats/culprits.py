@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+MAX_INSEPARABLE = 9  # Of one culprit.
+
 _MIN_FAILURES = 3
 _EVERYWHERE = 0.9  # A document in more of the answers than this has too few to be compared with.
 # Healthy documents differ a little, and enough answers would prove any difference.
@@ -68,7 +70,7 @@ def find_culprits(
         search.clear(document)
         evidence = dict(search.explanations(document))
         search.name(document)
-        culprits.append(Culprit(document, evidence.pop(document), list(evidence)))
+        culprits.append(Culprit(document, evidence.pop(document), list(evidence)[:MAX_INSEPARABLE]))
     return sorted(culprits, key=lambda culprit: -culprit.evidence)
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,14 @@ import orjson
 from monitor.durations import DAY
 from monitor.events.documents import KEY_LENGTH, written_key
 from monitor.review.documents.names import Document, describe_documents
-from monitor.stats.culprits import Flags, Indexes, Sightings, find_culprits
+from monitor.stats.culprits import MAX_INSEPARABLE, Flags, Indexes, Sightings, find_culprits
 from monitor.stats.intervals import wilson
 from monitor.store.database import Connection
 from monitor.store.documents.reading import Period, sampled_answers, voted_answers
 
-MAX_ANSWERS = 100_000  # Of each measure, the latest. It bounds what a page costs.
+# Of each measure, the latest are read. These two bound what a page costs.
+MAX_ANSWERS = 100_000
+_MAX_SIGHTINGS = 1_000_000  # One for each document of each answer.
 MAX_NAMED = 25
 _CHANCE = 0.01  # For each measure, that a healthy corpus has a suspect.
 _MAX_TURNS = 20  # A session with this many answers is an id that many share, not a conversation.
@@ -66,10 +67,10 @@ class DocumentRanking:
 def rank_documents(
     connection: Connection, period: Period, release_labels: Sequence[str]
 ) -> DocumentRanking:
-    measured = {
-        name: Answers(read(connection, period, MAX_ANSWERS + 1), release_labels)
-        for name, read in (("unsupported", sampled_answers), ("voted_down", voted_answers))
-    }
+    measured = {}
+    for name, read in (("unsupported", sampled_answers), ("voted_down", voted_answers)):
+        with read(connection, period, MAX_ANSWERS + 1) as rows:
+            measured[name] = Answers(rows.partitions(), release_labels)
     keys = list(dict.fromkeys(key for one in measured.values() for key in one.evidence))
     failures = {
         key: sorted({pair for one in measured.values() for pair in one.failures(key)}, reverse=True)
@@ -103,15 +104,14 @@ def rank_documents(
 class Answers:
     """One measure's answers, newest first, and the documents that stand out among them."""
 
-    def __init__(self, rows: Sequence[Any], release_labels: Sequence[str]) -> None:
-        self._is_cut, rows = len(rows) > MAX_ANSWERS, rows[:MAX_ANSWERS]
-        columns = (list(map(itemgetter(place), rows)) for place in range(7))
+    def __init__(self, batches: Iterable[Sequence[Any]], release_labels: Sequence[str]) -> None:
+        columns, self._is_cut = _read_columns(batches)
         self._ids, times, documents, labels, sessions, inclusions, failed = columns
         self._times, self._weights = np.array(times), 1 / np.array(inclusions)
         hashes = np.frombuffer(bytes.fromhex("".join(documents)), ">u8").astype(np.uint64)
         self._hashes, numbers = np.unique(hashes, return_inverse=True)
         sizes = np.fromiter(map(len, documents), np.intp) // (KEY_LENGTH + 1)
-        answers = np.repeat(np.arange(len(rows)), sizes)
+        answers = np.repeat(np.arange(len(sizes)), sizes)
         self._seen = Sightings(
             np.array(failed, dtype=bool),
             answers,
@@ -122,7 +122,10 @@ class Answers:
         self.leads: list[str] = []
         self.evidence: dict[str, float] = {}
         self.partners: dict[str, set[str]] = {}
-        for culprit in find_culprits(self._seen, _CHANCE, MAX_NAMED):
+        culprits = find_culprits(self._seen, _CHANCE, MAX_NAMED)
+        self._has_more = len(culprits) == MAX_NAMED
+        for culprit in culprits:
+            self._has_more |= len(culprit.inseparable) == MAX_INSEPARABLE
             keys = [f"{self._hashes[n]:016x}" for n in (culprit.document, *culprit.inseparable)]
             self.leads.append(keys[0])
             for key in keys:
@@ -155,8 +158,21 @@ class Answers:
             len(self._hashes),
             self.rate(np.flatnonzero(~has_suspect)),
             float(self._times[-1]) if self._is_cut else None,
-            len(self.leads) == MAX_NAMED,
+            self._has_more,
         )
+
+
+def _read_columns(batches: Iterable[Sequence[Any]]) -> tuple[list[list[Any]], bool]:
+    """The columns of as many rows as may be read, and whether there were more."""
+    columns: list[list[Any]] = [[] for _ in range(7)]
+    sightings = 0
+    for batch in batches:
+        if sightings >= _MAX_SIGHTINGS:
+            return [column[:MAX_ANSWERS] for column in columns], True
+        for column, values in zip(columns, zip(*batch, strict=True), strict=True):
+            column += values
+        sightings += sum(map(len, columns[2][-len(batch) :])) // (KEY_LENGTH + 1)
+    return [column[:MAX_ANSWERS] for column in columns], len(columns[0]) > MAX_ANSWERS
 
 
 def _repeats(sessions: list[str | None], answers: Indexes, documents: Indexes) -> Flags | None:

@@ -12,6 +12,7 @@ from monitor.store.dialects import Key, matching, select_in_parts
 from monitor.store.schema.document_tables import retrievals
 from monitor.store.schema.tables import votes
 
+_STREAMED = 2000
 _ANSWER = retrievals.c["event_id", "event_time", "documents", "labels", "session_id"]
 
 
@@ -22,18 +23,18 @@ class Period:
     until: float
 
 
-def sampled_answers(connection: sa.Connection, period: Period, limit: int) -> Sequence[Any]:
-    """The latest of the random sample whose claims were checked, with their chance and flag."""
+def sampled_answers(connection: sa.Connection, period: Period, limit: int) -> sa.Result[Any]:
+    """Stream the latest of the sample whose claims were checked, with their chance and flag."""
     query = sa.select(*_ANSWER, retrievals.c.inclusion, retrievals.c.hallucinated)
     query = query.where(retrievals.c.hallucinated.is_not(None), retrievals.c.documents != "")
-    return connection.execute(_latest(query, period, limit)).all()
+    return connection.execute(_latest(query, period, limit).execution_options(yield_per=_STREAMED))
 
 
-def voted_answers(connection: sa.Connection, period: Period, limit: int) -> Sequence[Any]:
+def voted_answers(connection: sa.Connection, period: Period, limit: int) -> sa.Result[Any]:
     """Like `sampled_answers`, for those with a vote. The flag is a thumbs-down."""
     query = _voted(*_ANSWER, sa.literal(1.0), votes.c.rating == "down")
     query = query.where(retrievals.c.documents != "")
-    return connection.execute(_latest(query, period, limit)).all()
+    return connection.execute(_latest(query, period, limit).execution_options(yield_per=_STREAMED))
 
 
 def sampled_gaps(

@@ -30,6 +30,14 @@ async def test_documents_that_always_come_together_are_both_listed_as_such(new_s
     assert found == {"page-1": ["page-2"], "page-2": ["page-1"]}
 
 
+async def test_a_great_many_that_always_come_together_are_not_all_listed(new_site):
+    site = await new_site()
+    pages = [f"page-{n}" for n in range(300)]
+    await site.add(*traffic(60), *(answer(*pages, fails=True) for _ in range(10)))
+    reply = await site.get("services/shop/documents")
+    assert (len(reply["documents"]), reply["unsupported"]["has_more_suspects"]) == (10, True)
+
+
 async def test_chunk_without_an_id_is_known_by_its_text_though_redaction_changes_it(new_site):
     site = await new_site()
     chunks = [{"text": f"[{n}] Write to{' ' * n}help@example.com for a refund."} for n in (1, 2)]
