@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 
 from monitor.durations import HOUR, MINUTE
 from monitor.store.database import Connection
-from monitor.store.events.exchanges import load_exchanges
 from monitor.store.events.summaries import MINUTES_KEPT_FOR
 from monitor.store.events.traffic import LATENCY_BOUNDS, hour_of, latency_measure, traffic_totals
 from monitor.store.review.traffic import count_events, exchanges_of_hour, votes_of_hour
@@ -70,21 +69,20 @@ def _excess(connection: Connection, window: Window, now: float) -> Excess | None
     edges = [window.since] if window.last == now else [window.since, window.until]
     excess: dict[str, dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for hour in {hour_of(edge) for edge in edges if edge % HOUR}:
-        requests, votes = exchanges_of_hour(connection, hour), votes_of_hour(connection, hour)
-        if len(requests) + len(votes) < _FOUND_SHARE * count_events(connection, hour, hour):
+        requests, outside = exchanges_of_hour(connection, hour, (window.since, window.last))
+        votes = votes_of_hour(connection, hour)
+        if requests + len(votes) < _FOUND_SHARE * count_events(connection, hour, hour):
             return None
-        outside = [key for key, time in requests if not window.since <= time <= window.last]
-        for (service, _), stored in load_exchanges(connection, outside).items():
-            exchange = stored.joined
-            excess[service][hour].update(requests=1, errors=int(exchange.failed))
-            excess[service][hour].update(_latency_measures(exchange.latency_ms))
+        for service, failed, _ in outside:
+            excess[service][hour]["requests"] += 1
+            excess[service][hour]["errors"] += failed
+        buckets = Counter(
+            (service, stage, bisect_left(LATENCY_BOUNDS, milliseconds / 1000))
+            for service, _, latency_ms in outside
+            for stage, milliseconds in latency_ms.items()
+        )
+        for (service, stage, bucket), count in buckets.items():
+            excess[service][hour][latency_measure(stage, LATENCY_BOUNDS[bucket])] = count
         for service, time, rating in votes:
             excess[service][hour][rating] += not window.since <= time <= window.last
     return excess
-
-
-def _latency_measures(latency_ms: Mapping[str, float]) -> list[str]:
-    return [
-        latency_measure(stage, LATENCY_BOUNDS[bisect_left(LATENCY_BOUNDS, milliseconds / 1000)])
-        for stage, milliseconds in latency_ms.items()
-    ]

@@ -134,8 +134,8 @@ def mark_tested(
         connection.execute(evaluations.update().where(is_tested).values(drift_pending=False))
     if cast:
         # Even one that has changed since it was read, or it would be tested twice.
-        is_tested = (votes.c.service == service) & votes.c.event_id.in_([v.event_id for v in cast])
-        connection.execute(votes.update().where(is_tested).values(drift_pending=False))
+        was_read = (votes.c.service == service) & votes.c.event_id.in_([v.event_id for v in cast])
+        connection.execute(votes.update().where(was_read).values(drift_pending=False))
 
 
 def skip_services(connection: sa.Connection, services: Collection[str]) -> None:

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from monitor.durations import HOUR
 from monitor.events.schema import UNRATED
-from monitor.store.dialects import Key
 from monitor.store.events.traffic import OVERFLOW, hour_of
 from monitor.store.schema.tables import Keep, exchanges, traffic, votes
 from monitor.store.schema.tables import services as service_table
@@ -97,15 +96,24 @@ def count_events(connection: sa.Connection, since: float, until: float) -> int:
     return int(connection.scalar(query) or 0)
 
 
-def exchanges_of_hour(connection: sa.Connection, hour: int) -> list[tuple[Key, float]]:
-    """Those counted in that hour, with their times. It scans all that were received since."""
+def exchanges_of_hour(
+    connection: sa.Connection, hour: int, period: tuple[float, float]
+) -> tuple[int, list[tuple[str, bool, dict[str, float]]]]:
+    """Their number, and the service, failure and latencies of each that is outside the period.
+
+    It scans all that were received since the hour began.
+    """
     columns = exchanges.c
     is_early = columns.event_time > columns.received_at
     time = sa.case((is_early, columns.received_at), else_=columns.event_time)
-    query = sa.select(columns.service, columns.event_id, time)
-    query = query.where(columns.keep.in_([int(keep) for keep in Keep]), columns.received_at >= hour)
-    rows = connection.execute(query.where(time >= hour, time < hour + HOUR))
-    return [((service, event_id), at) for service, event_id, at in rows]
+    in_hour = [columns.keep.in_([int(keep) for keep in Keep]), columns.received_at >= hour]
+    in_hour += [time >= hour, time < hour + HOUR]
+    count = connection.scalar(sa.select(sa.func.count()).select_from(exchanges).where(*in_hour))
+    outside = sa.select(columns.service, columns.details).where(*in_hour, ~time.between(*period))
+    return count or 0, [
+        (service, details.get("failed", False), details["latency_ms"])
+        for service, details in connection.execute(outside)
+    ]
 
 
 def votes_of_hour(connection: sa.Connection, hour: int) -> list[tuple[str, float, str]]:

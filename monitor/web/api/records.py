@@ -40,7 +40,8 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
             status=202 if erased.pending else 200,
         )
 
-    async def erasure_progress(_request: web.Request) -> web.Response:
+    async def erasure_progress(request: web.Request) -> web.Response:
+        allow_only(request)
         return web.json_response(_files_view(await runtime.database.read(pending)))
 
     app.router.add_get("/api/v1/rejects", rejects)

@@ -77,4 +77,5 @@ def read_label(site: Site, request: web.Request, body: Mapping[str, Any], key: K
         raise UserError(f"{error}.") from None
     author = site.author(request, body)
     label = ReviewLabel(faithful, relevant, text("reference"), text("note"), author, site.now())
-    return redact_label(label, key, site.runtime.ingest.redactor, site.settings.keep_text)
+    redactor, settings = site.runtime.ingest.redactors.of(key[0]), site.settings.for_service(key[0])
+    return redact_label(label, key, redactor, settings.keep_text)

@@ -19,8 +19,10 @@ from monitor.review.overview import choose_service, summarise_services
 from monitor.store.canary.releases import load_releases
 from monitor.web.pages.inputs import parameter, read_body
 from monitor.web.pages.site import PageGroup, Site
+from monitor.web.parameters import allow_only
 
 _ROUTE = "/api/v1/services/{service:[^/]+}/canary"
+_PARAMETERS = ("label", "value", "against", "since")
 _PLOTTED_MARGINS = 2.5  # To each side of no difference.
 
 
@@ -37,11 +39,13 @@ class ReleasePages(PageGroup):
         ]
 
     async def api(self, request: web.Request) -> web.Response:
+        allow_only(request, _PARAMETERS)
         query = self._query(parameter(request, "service"), request.query)
         return await self.site.json(await self._canaries.verdict(query))
 
     async def gate(self, request: web.Request) -> web.Response:
         """For callers that go by the status alone: 200 if the verdict is the gate's, else 409."""
+        allow_only(request, _PARAMETERS)
         metadata = (await read_body(request)).get("metadata") or {}
         if not isinstance(metadata, dict):
             raise UserError("`metadata` must be an object with `label` and `value`.")
@@ -52,6 +56,7 @@ class ReleasePages(PageGroup):
         return await self.site.json(reply, HTTPStatus.OK if is_open else HTTPStatus.CONFLICT)
 
     async def page(self, request: web.Request) -> web.Response:
+        allow_only(request, ("service", *_PARAMETERS))
         site, wanted = self.site, parameter(request, "service")
         summaries = await site.read(summarise_services, site.now(), wanted)
         if not summaries:
