@@ -4,6 +4,7 @@ import asyncio
 import time
 
 from monitor.doctor.broker import check_kafka
+from monitor.doctor.own_signals import check_scorers
 from monitor.doctor.report import Checklist
 from monitor.doctor.store import check_store
 from monitor.errors import UserError
@@ -41,6 +42,7 @@ def run_checks(settings: Settings, records: int, show: int, with_models: bool) -
         report.skip("The ingest role loads none.")
     else:
         _check_models(report, settings)
+        check_scorers(report, settings, _TRIAL[0])
     return report.conclude()
 
 

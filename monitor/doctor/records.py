@@ -11,6 +11,7 @@ from pydantic import SecretStr
 from monitor.doctor.contexts import check_contexts
 from monitor.doctor.fields import describe_fields
 from monitor.doctor.mapping import mapping_faults
+from monitor.doctor.own_signals import check_scores
 from monitor.doctor.report import Checklist
 from monitor.doctor.samples import describe_event, of_each_type
 from monitor.doctor.traces import check_traces
@@ -68,6 +69,7 @@ class RecordCheck:
         self._check_rejects(total, rejects, is_fatal=len(rejects) > len(events))
         if not holds_traces:
             self._check_mapping(records, events, rejects)
+        check_scores(self._report, self._settings, events)
         exchanges = [event for event in events if isinstance(event, Exchange) and not event.failed]
         if exchanges:
             self._check_fields(exchanges, {position_of(record) for record in records})

@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import ByteSize
 
 from monitor.doctor.contexts import check_contexts
+from monitor.doctor.own_signals import check_unused
 from monitor.doctor.report import Checklist
 from monitor.doctor.traces import check_traces
 from monitor.durations import HOUR
@@ -106,6 +107,8 @@ def _check_contents(report: Checklist, settings: Settings, found: Inspection) ->
         )
     for service, counts in found.traces.items():
         check_traces(report, settings, f"The latest from {service} are", counts)
+    for service, unused in found.unused_scores.items():
+        check_unused(report, f"Lately in {service}", unused)
     check_contexts(report, found.contents)
 
 

@@ -21,6 +21,7 @@ from monitor.store.events.texts import load_texts
 from monitor.store.review import labels
 from monitor.store.review.answers import load_evaluation, load_vote
 from monitor.store.review.labels import ReviewLabel
+from monitor.store.review.own_scores import scores_of
 
 _NEVER_SCORED = (Outcome.SHED, Outcome.INCOMPLETE)
 
@@ -33,6 +34,7 @@ class StoredAnswer:
     vote: RowMapping | None
     reviews: list[ReviewLabel]  # Everyone's labels, oldest first.
     label_history: list[dict[str, Any]]
+    scores: dict[str, float]  # The team's own.
 
     @property
     def label(self) -> ReviewLabel | None:
@@ -61,6 +63,7 @@ def load_answer(connection: Connection, key: Key) -> StoredAnswer:
         load_vote(connection, key),
         labels.load_labels(connection, [key]).get(key, []),
         labels.label_history(connection, key),
+        scores_of(connection, [key]).get(key, {}),
     )
 
 

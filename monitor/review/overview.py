@@ -1,6 +1,7 @@
 """How each service is doing, from the summaries and the drift detector's status."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -12,9 +13,10 @@ from monitor.durations import HOUR
 from monitor.events.traces.outcomes import TraceOutcome
 from monitor.review import NotFoundError
 from monitor.review.health import is_failing, lacks_scores
+from monitor.review.own_signals import load_own_series
 from monitor.review.trends import Trends, load_trends
 from monitor.review.window import Window
-from monitor.signals.registry import scored_signals
+from monitor.signals.registry import SIGNALS, Signal, scored_signals
 from monitor.signals.values import UNJUDGED
 from monitor.store.database import Connection
 from monitor.store.drift.feed import scores_between
@@ -62,6 +64,7 @@ class Overview:
     waiting: int  # For a scorer.
     traces: dict[TraceOutcome, int]
     latest_traces: dict[TraceOutcome, int]  # So that a fault which was mended is soon not shown.
+    signals: dict[str, Signal]  # The team's own are last.
 
     @property
     def sampled(self) -> int:
@@ -100,7 +103,17 @@ def choose_service(summaries: list[ServiceSummary], name: str | None) -> Service
     raise NotFoundError("That service has sent no event, or came after the first `max_services`.")
 
 
-def load_overview(connection: Connection, service: str, window: Window, now: float) -> Overview:
+def load_overview(
+    connection: Connection,
+    service: str,
+    window: Window,
+    now: float,
+    own: Mapping[str, Signal] | None = None,
+) -> Overview:
+    own = own or {}
+    trends = load_trends(connection, service, window.since, window.last, now, window.excess)
+    period = (window.since, window.last)
+    trends.series.update(load_own_series(connection, service, own.values(), period, now))
     totals = window.traffic(connection, service)
     stages = {m.partition(":")[2].rpartition(":")[0] for m in totals if m.startswith("latency:")}
     latency = [
@@ -112,12 +125,13 @@ def load_overview(connection: Connection, service: str, window: Window, now: flo
         totals.get("requests", 0),
         totals.get("errors", 0),
         latency,
-        load_trends(connection, service, window.since, window.last, now, window.excess),
+        trends,
         latest_estimates(connection, service, window.until).get(service),
         latest_incidents(connection, service, 5),
         count_waiting(connection, service),
         trace_outcomes(totals),
         latest_trace_outcomes(connection, service, window.since),
+        {**SIGNALS, **own},
     )
 
 

@@ -1,7 +1,7 @@
 """A team's own signals as the pages and the report show them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
@@ -63,13 +63,14 @@ def load_canary_series(
     return _from_rows(signal, earlier + rows) if rows else None
 
 
-def unused_notices(connection: Connection, service: str, now: float) -> Iterator[str]:
+def unused_notices(connection: Connection, service: str, now: float) -> list[str]:
     """What is to be said of the scores that lately could not be used, the commonest first."""
     unused = list(unused_scores(connection, service, now).items())
-    for (name, fault), count in unused[:_MAX_NOTICES]:
-        yield "Lately, " + " ".join(explain(name, Fault(fault), count))
+    told = (explain(name, Fault(fault), count) for (name, fault), count in unused[:_MAX_NOTICES])
+    notices = [f"Lately, {finding} {fix}" for finding, fix in told]
     if rest := sum(count for _, count in unused[_MAX_NOTICES:]):
-        yield f"So did {rest:,} more, which `rag_own_scores_unused_total` names."
+        notices.append(f"{rest:,} more went unused, which `rag_own_scores_unused_total` names.")
+    return notices
 
 
 def own_point(signal: Signal, levels: WeightedMean, start: float) -> Point:

@@ -1,6 +1,7 @@
 """Looking at a store without changing, migrating or creating it."""
 
 import sqlite3
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from monitor.store.database import Database, StoreUnavailableError
 from monitor.store.dialects import is_sqlite
 from monitor.store.events import queue
 from monitor.store.events.exchanges import load_exchanges
+from monitor.store.events.own_scores import unused_scores
 from monitor.store.events.rejects import KEPT_REJECTS, latest_rejects
 from monitor.store.events.skews import Skew, load_skews
 from monitor.store.events.texts import load_texts
@@ -42,6 +44,7 @@ class Inspection:
     backlog: int = 0
     erasures: Pending | None = None
     skews: dict[str, Skew] = field(default_factory=dict)
+    unused_scores: dict[str, dict[tuple[str, str], int]] = field(default_factory=dict)
     rejects: list[dict[str, Any]] = field(default_factory=list)
     contents: list[Content] = field(default_factory=list)
     traces: dict[str, dict[TraceOutcome, int]] = field(default_factory=dict)  # By service.
@@ -84,6 +87,7 @@ def _inspect(connection: sa.Connection, answers: int) -> Inspection:
         keys -= {key for key, one in stored.items() if one.joined.contexts_unknown}
         found.contents = list(load_texts(connection, keys).values())
         for service in known_services(connection):
+            found.unused_scores[service] = unused_scores(connection, service, time.time())
             if outcomes := latest_trace_outcomes(connection, service, since=0):
                 found.traces[service] = outcomes
     return found

@@ -7,7 +7,7 @@ from statistics import median
 from monitor.durations import DAY, MINUTE
 from monitor.phrasing import counted
 from monitor.review.series import ROUND_LENGTHS, Point, Series
-from monitor.signals.registry import SIGNALS
+from monitor.signals.registry import Signal
 from monitor.web import wording
 
 _PLOT_HEIGHT = 80  # The counts are bars under it.
@@ -41,14 +41,14 @@ class Chart:
 
 
 def draw(
-    signal: str,
+    signal: Signal | str,
     series: Series,
     baseline: float | None = None,
     limit: float | None = None,
     onset: float | None = None,
     ended: float | None = None,
 ) -> Chart:
-    points, width = series.points, series.width
+    points, width, signal = series.points, series.width, wording.signal_of(signal)
     last = points[-1].start + width
     first = min(points[0].start, last - _MIN_SLOTS * width)
     lines = [line for line in (baseline, limit) if line is not None]
@@ -93,30 +93,34 @@ def draw(
     )
 
 
-def _describe(point: Point, signal: str) -> str:
+def _describe(point: Point, signal: Signal) -> str:
     value, low, high = (wording.value_of(v, signal) for v in (point.value, point.low, point.high))
     return f"{value} ({low} to {high}), {counted(point.count, wording.unit_of(signal))}"
 
 
-def _value_ticks(signal: str, values: list[float]) -> list[float]:
-    low, high, scale = min(values), max(values), SIGNALS[signal].scale
-    if SIGNALS[signal].unit == "seconds":
+def _value_ticks(signal: Signal, values: list[float]) -> list[float]:
+    low, high, scale = min(values), max(values), signal.scale
+    if signal.unit == "seconds":
         low, scale = 0.0, max(high, 0.01)
     # A floor on the range, so that noise does not look like a cliff.
-    missing = max(0.0, 0.1 * scale - (high - low))
-    low = max(0.0, low - missing)
-    high = min(scale, max(high, low + 0.1 * scale))
+    least = 0.1 * (scale - signal.low)
+    low = max(signal.low, low - max(0.0, least - (high - low)))
+    high = (
+        max(high, min(scale, low + least)) if signal.is_own else min(scale, max(high, low + least))
+    )
     rough = (high - low) / 5
     power = 10 ** math.floor(math.log10(rough))
     step = next(n * power for n in (1, 2, 5, 10) if n * power >= rough - 1e-9)
     steps = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
-    return [round(n * step, 6) for n in steps]
+    return [round(n * step, 12) for n in steps]
 
 
-def _tick_text(tick: float, step: float, signal: str) -> str:
-    if SIGNALS[signal].unit == "seconds":
+def _tick_text(tick: float, step: float, signal: Signal) -> str:
+    if signal.unit == "number":
+        return f"{tick:z.4g}"
+    if signal.unit == "seconds":
         return f"{tick:g} s"
-    if SIGNALS[signal].unit == "rate":
+    if signal.unit == "rate":
         return f"{100 * tick:g}%"
     return f"{tick:.{2 if step < 0.099 else 1}f}"
 

@@ -56,6 +56,7 @@ def templates() -> jinja2.Environment:
         moment=wording.moment,
         number="{:,}".format,
         percent=wording.percent,
+        result_of=wording.result_of,
         score=wording.score,
         seconds=wording.seconds,
         sparkline=wording.sparkline,

@@ -1,11 +1,12 @@
 """Numbers, times and names as people read them."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from monitor.durations import DAY, HOUR, MINUTE
 from monitor.phrasing import counted, one_line
-from monitor.signals.registry import SIGNALS, Signal
+from monitor.signals.registry import SIGNALS, Signal, Source, title_from
 
 NOTHING = "–"
 
@@ -43,8 +44,18 @@ ENDINGS = {
 }
 
 
-def title_of(name: str) -> str:
+def signal_of(signal: Signal | str) -> Signal:
+    """A signal, or the built-in one of this name. Any other name stands for a plain number."""
+    if not isinstance(signal, str):
+        return signal
+    known = SIGNALS.get(signal)
+    return known or Signal(signal, title_from(signal), signal, source=Source.OWN, unit="number")
+
+
+def title_of(name: Signal | str) -> str:
     """The title of a signal, or of any other name such as an outcome's."""
+    if not isinstance(name, str):
+        return name.title
     return SIGNALS[name].title if name in SIGNALS else name.replace("_", " ").capitalize()
 
 
@@ -78,9 +89,20 @@ def stars(value: float | None) -> str:
     return NOTHING if value is None else f"{value:.1f}"
 
 
-def value_of(value: float | None, signal: str) -> str:
+def value_of(value: float | None, signal: Signal | str) -> str:
+    if (measure := signal_of(signal)).unit == "number":
+        # To a hundredth of its range or finer: 0.02 from 0 to 1, and 71.4 from 0 to 100.
+        digits = max(0, 2 - math.floor(math.log10(measure.span) + 1e-9))
+        return NOTHING if value is None else f"{value:z,.{digits}f}"
     formats = {"ratio": score, "rate": percent, "stars": stars, "seconds": seconds}
-    return formats[SIGNALS[signal].unit](value)
+    return formats[measure.unit](value)
+
+
+def result_of(value: float, signal: Signal | str) -> str:
+    """One answer's value of a team's own signal."""
+    if signal_of(signal).unit == "rate":
+        return "Pass" if value else "Fail"
+    return value_of(value, signal)
 
 
 def tone(value: float, signal: Signal) -> str:
@@ -91,9 +113,9 @@ def tone(value: float, signal: Signal) -> str:
     return "warn" if level < (1 if signal.field == "faithfulness" else 0.7) else ""
 
 
-def unit_of(signal: str) -> str:
+def unit_of(signal: Signal | str) -> str:
     """What the signal is counted in: `score`, `vote` or `request`."""
-    return SIGNALS[signal].source.value
+    return signal_of(signal).source.value
 
 
 def moment(timestamp: float, pattern: str = "%Y-%m-%d %H:%M:%S UTC") -> str:
@@ -111,9 +133,10 @@ def rough_duration(span: float) -> str:
     return counted(max(0, round(span)), "second")
 
 
-def sparkline(values: Sequence[float], signal: str) -> str:
+def sparkline(values: Sequence[float], signal: Signal | str) -> str:
     """A trend in block characters. It has a least range, so that noise stays flat."""
-    least = 1.5 if SIGNALS[signal].unit == "seconds" else 0.3 * SIGNALS[signal].scale
+    measure = signal_of(signal)
+    least = 1.5 if measure.unit == "seconds" else 0.3 * measure.span
     span = max(max(values) - min(values), least)
-    low = max(0.0, (min(values) + max(values) - span) / 2)
+    low = max(measure.low, (min(values) + max(values) - span) / 2)
     return "".join("▁▂▃▄▅▆▇█"[round(7 * (value - low) / span)] for value in values)

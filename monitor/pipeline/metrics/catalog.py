@@ -97,6 +97,19 @@ class Metrics:
             "rag_score_weight", "The answers that live scores stand for.", _SIGNAL
         )
 
+        self.own_offset = gauge(
+            "rag_own_signal_offset",
+            "Add it to the mean of an own signal from the score metrics. It is 0 unless the "
+            "signal's range goes below 0, which a counter cannot.",
+            _SIGNAL,
+        )
+        self.own_unused = counter(
+            "rag_own_scores_unused",
+            "Own scores that were undeclared, out_of_range or not_a_number, or whose scorer "
+            "failed or shed them.",
+            ["service", "name", "reason"],
+        )
+
         self.release_requests = counter("rag_release_requests", "Live requests.", _RELEASE)
         self.release_errors = counter(
             "rag_release_request_errors", "Live requests that failed.", _RELEASE

@@ -10,6 +10,8 @@ from monitor.pipeline.ingest.endings import ending_means, judged_answers
 from monitor.pipeline.ingest.traffic import latencies_by_stage
 from monitor.pipeline.metrics.catalog import Metrics
 from monitor.pipeline.metrics.label_limits import LabelLimiter
+from monitor.pipeline.own.counting import OwnCounter
+from monitor.pipeline.own.ledger import EnteredScores
 from monitor.pipeline.settings import PipelineSettings
 from monitor.scoring.results import Outcome, Score
 from monitor.signals.registry import SIGNALS, ending_signals, scored_signals
@@ -18,7 +20,7 @@ from monitor.store.events.queue import Job
 from monitor.store.events.traffic import OVERFLOW
 from monitor.store.schema.tables import ScoringPurpose
 
-_EVENT_TYPES = ("exchange", "request", "response", "feedback")
+_EVENT_TYPES = ("exchange", "request", "response", "feedback", "score")
 _EXEMPLARS_A_BATCH = 8
 
 
@@ -38,6 +40,7 @@ class MetricsRecorder:
         self._backfill_after = settings.backfill_after
         self._settings = settings
         self._clock = clock
+        self._own = OwnCounter(metrics, settings, clock)
         self._services: set[str] = set()
         self._exported_releases: set[tuple[str, ...]] = set()
         self._stages = LabelLimiter(settings.max_label_values, clock, metrics.duration.remove)
@@ -52,6 +55,7 @@ class MetricsRecorder:
         metrics = self._metrics
         for service in set(services) - self._services:
             self._services.add(service)
+            self._own.add_service(service)
             for kind in _EVENT_TYPES:
                 metrics.events.labels(service, kind)
             for outcome in Outcome:
@@ -97,6 +101,10 @@ class MetricsRecorder:
         for service, updates in by_service.items():
             self._count_updates(service, updates, now)
         self.count_outcomes(written.ended)
+        self.count_own(written.own)
+
+    def count_own(self, entered: EnteredScores) -> None:
+        self._own.count(entered, self._label, self._releases_of)
 
     def count_outcomes(self, outcomes: Iterable[tuple[str, Outcome]]) -> None:
         for (service, outcome), count in Counter(outcomes).items():
@@ -111,6 +119,7 @@ class MetricsRecorder:
 
     def forget_old_releases(self) -> None:
         self._releases.forget_idle(DAY)
+        self._own.forget_idle()
 
     def _remove_release(self, *release: str) -> None:
         metrics = self._metrics
@@ -118,7 +127,7 @@ class MetricsRecorder:
         metrics.release_requests.remove(*release)
         metrics.release_errors.remove(*release)
         metrics.release_duration.remove(*release)
-        for signal in SIGNALS:
+        for signal in (*SIGNALS, *self._own.names(release[0])):
             metrics.release_scores.remove(*release, signal)
 
     def _label(self, service: str) -> str:
@@ -193,7 +202,7 @@ class MetricsRecorder:
         metrics.release_requests.labels(*release)
         metrics.release_errors.labels(*release)
         metrics.release_duration.observe(release, [])
-        for signal in _averaged_signals():
+        for signal in (*_averaged_signals(), *self._own.names(release[0])):
             metrics.release_scores.add((*release, signal), 0, 0)
 
     def _count_live_score(self, service: str, job: Job, score: Score) -> None:

@@ -41,7 +41,8 @@ class OwnCounter:
         self, entered: EnteredScores, label: Callable[[str], str], releases_of: ReleasesOf
     ) -> None:
         metrics = self._metrics
-        for service, count in entered.events.items():
+        for (service, is_backfill), count in entered.events.items():
+            metrics.backfill.labels(service).inc(count * is_backfill)
             metrics.events.labels(service, "score").inc(count)
             metrics.last_event.labels(service).set(self._clock())
         sums: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0])

@@ -69,7 +69,7 @@ def admit_scores(
         )
         unseen.discard(part)
     news = Counter(
-        service_labels[event.service]
+        (service_labels[event.service], settings.is_backfill(event.timestamp, now))
         for event in sorted(stated, key=lambda event: event.timestamp)
         if _enter_stated(ledger, event, settings.for_service(event.service).own)
     )

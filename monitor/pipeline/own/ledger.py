@@ -28,7 +28,8 @@ class EnteredScores:
     # Those that have just met their answer, which may be after they were entered, with its labels.
     labelled: list[tuple[OwnScore, Mapping[str, str]]] = field(default_factory=list)
     unused: Counter[tuple[str, str, Fault]] = field(default_factory=Counter)  # By service and name.
-    events: Counter[str] = field(default_factory=Counter)  # `score` events, by service.
+    # `score` events, by service and whether they are backfill.
+    events: Counter[tuple[str, bool]] = field(default_factory=Counter)
 
     def traffic(self, now: float) -> TrafficCounts:
         return Counter(
@@ -99,10 +100,10 @@ class Ledger:
     def save(self, service_labels: Mapping[str, str], held: Collection[Key] = ()) -> EnteredScores:
         """Write it all but the result's `traffic`. `held` are exchanges that cannot expire now."""
         self._choose_for_drift()
-        new = [score for key, score in sorted(self._changed.items()) if key not in self._stored]
+        new = [score for key, score in self._changed.items() if key not in self._stored]
         for score in new:
             score.is_alone = (score.service, score.event_id) not in held
-        own_scores.insert_scores(self._connection, sorted(new, key=lambda one: one.event_time))
+        own_scores.insert_scores(self._connection, new)
         old = [score for key, score in self._changed.items() if key in self._stored]
         own_scores.update_scores(self._connection, old)
         add_minutes(self._connection, self._minutes)

@@ -17,13 +17,14 @@ from monitor.review.incidents.acceptances import (
     acceptable_versions,
     changes_during,
 )
+from monitor.review.own_signals import load_canary_series, load_own_series
 from monitor.review.series import Series
 from monitor.review.trends import load_canary_endings, load_canary_trends, load_trends
-from monitor.signals.registry import SIGNALS
 from monitor.store.database import Connection
 from monitor.store.drift.states import load_state
 from monitor.store.events.texts import load_texts
-from monitor.store.review.answers import list_answers, rank_worst
+from monitor.store.review import own_scores
+from monitor.store.review.answers import list_answers, list_exchanges, rank_worst
 from monitor.store.review.incidents import find_incident
 
 # Both bound what a page costs, however long its incident lasts.
@@ -68,10 +69,16 @@ def worst_answers(connection: Connection, incident: Incident, limit: int) -> Wor
     """The worst by the chief signal since the onset, and of the suspect if there is one."""
     name = incident.chief_signal
     period, suspect = (incident.onset, incident.ended.get(name)), incident.alarms[name].suspect
-    with rank_worst(connection, incident.service, SIGNALS[name], period, MAX_RANKED) as ranked:
+    signal = incident.signal(name)
+    rank = own_scores.rank_worst if signal.is_own else rank_worst
+    with rank(connection, incident.service, signal, period, MAX_RANKED) as ranked:
         own = (row for row in ranked if not suspect or suspect.segment in _segments_of(row))
         rows = list(islice(own, MAX_COMPARED + 1))
-    answers = list_answers(connection, [row.id for row in rows[:MAX_COMPARED]])
+    if signal.is_own:
+        keys = [(incident.service, row.event_id) for row in rows[:MAX_COMPARED]]
+        answers = list_exchanges(connection, keys)
+    else:
+        answers = list_answers(connection, [row.id for row in rows[:MAX_COMPARED]])
     has_more = len(rows) > MAX_COMPARED or any(row.ranked == MAX_RANKED for row in rows[:1])
     return WorstAnswers(collapse_repeats(answers)[:limit], len(answers) if has_more else None)
 
@@ -113,6 +120,8 @@ def _load_series(
     if by_hour := [name for name in incident.alarms if name in whole and whole[name].width >= HOUR]:
         longer = load_trends(connection, service, min(since, onset - DAY), until, now).series
         whole |= {name: longer[name] for name in by_hour}
+    theirs = {name: alarm.own for name, alarm in incident.alarms.items() if alarm.own}
+    whole |= load_own_series(connection, service, theirs.values(), (since, until), now)
     found: dict[str, tuple[str | None, Series]] = {name: (None, whole[name]) for name in whole}
     canaries = {
         signal: alarm.suspect.segment
@@ -123,5 +132,9 @@ def _load_series(
     for segment in set(canaries.values()):
         own = load_canary_trends(connection, service, segment, (since, onset, until)).series
         own |= load_canary_endings(connection, service, segment, (since, onset, until))
+        for name in theirs.keys() & canaries:
+            times = (since, onset, until)
+            if series := load_canary_series(connection, service, theirs[name], segment, times):
+                own[name] = series
         found |= {name: (segment, own[name]) for name in own if canaries.get(name) == segment}
     return found

@@ -6,12 +6,13 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from monitor.signals.registry import Signal, Source, scored_signals
-from monitor.store.dialects import Key
+from monitor.store.dialects import Key, matching, select_in_parts
 from monitor.store.events.texts import load_questions_and_answers
 from monitor.store.review.labels import load_labels
+from monitor.store.review.own_scores import scores_of
 from monitor.store.review.queue import labels_differ, of_answer
-from monitor.store.schema.review_tables import labels
-from monitor.store.schema.tables import ScoringPurpose, evaluations, votes
+from monitor.store.schema.review_tables import labels, review_queue
+from monitor.store.schema.tables import ScoringPurpose, evaluations, exchanges, votes
 
 GoldenCategory = Literal["reviewed", "voted_down", "flagged"]
 
@@ -48,19 +49,50 @@ def list_answers(connection: sa.Connection, evaluation_ids: Sequence[int]) -> li
         of_answer(votes.c.rating, evaluations).label("rating"),
         labels_differ(evaluations).label("disagreed"),
     )
-    rows = connection.execute(query.where(evaluations.c.id.in_(evaluation_ids))).all()
-    texts = load_questions_and_answers(connection, [(row.service, row.id) for row in rows])
-    reviews = load_labels(connection, [(row.service, row.id) for row in rows])
-    found = {}
-    for row in rows:
-        question, answer = texts.get((row.service, row.id), (None, None))
-        found[row.evaluation_id] = row._asdict() | {"query": question, "answer": answer}
-        authors = [label.author for label in reviews.get((row.service, row.id), ())]
-        found[row.evaluation_id] |= {
-            "reviewer": authors[-1] if authors else None,
-            "reviewers": list(dict.fromkeys(authors)),
-        }
+    rows = connection.execute(query.where(evaluations.c.id.in_(evaluation_ids)))
+    answers = _completed(connection, [row._asdict() for row in rows])
+    found = {answer["evaluation_id"]: answer for answer in answers}
     return [found[one] for one in evaluation_ids if one in found]
+
+
+def list_exchanges(connection: sa.Connection, keys: Sequence[Key]) -> list[dict[str, Any]]:
+    """As `list_answers`, for answers that our scorer may not have seen."""
+    scored = select_in_parts(
+        connection, sa.select(review_queue.c.evaluation_id), matching(review_queue, keys)
+    )
+    answers = list_answers(connection, [row.evaluation_id for row in scored])
+    query = sa.select(
+        exchanges.c.event_id.label("id"),
+        exchanges.c.event_time.label("timestamp"),
+        *exchanges.c["service", "details", "truncated", "empty"],
+        of_answer(votes.c.rating, exchanges).label("rating"),
+        labels_differ(exchanges).label("disagreed"),
+    )
+    others = set(keys) - {(answer["service"], answer["id"]) for answer in answers}
+    unscored = [
+        dict.fromkeys(("evaluation_id", "outcome", *SCORES))
+        | row._asdict()
+        | {"labels": row.details["labels"], "trace_id": row.details.get("trace_id")}
+        | {"latency_ms": row.details["latency_ms"].get("total")}
+        for row in select_in_parts(connection, query, matching(exchanges, others))
+    ]
+    answers += _completed(connection, unscored)
+    found = {(answer["service"], answer["id"]): answer for answer in answers}
+    return [found[key] for key in keys if key in found]
+
+
+def _completed(connection: sa.Connection, answers: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Add each one's text, reviewers and own scores."""
+    keys = [(answer["service"], answer["id"]) for answer in answers]
+    texts = load_questions_and_answers(connection, keys)
+    reviews, scores = load_labels(connection, keys), scores_of(connection, keys)
+    for key, answer in zip(keys, answers, strict=True):
+        answer["query"], answer["answer"] = texts.get(key, (None, None))
+        authors = [label.author for label in reviews.get(key, ())]
+        answer["reviewer"] = authors[-1] if authors else None
+        answer["reviewers"] = list(dict.fromkeys(authors))
+        answer["scores"] = scores.get(key, {})
+    return answers
 
 
 def rank_worst(

@@ -53,6 +53,7 @@ class AnswerPages(PageGroup):
             own=own_label(answer.reviews, self.site.remembered_name(request)),
             claims=claims,
             scores=SCORES,
+            own_signals=self.site.settings.for_service(answer.exchange.service).own.signals,
             # Lazily, so that it is done with the rendering, off the event loop.
             evidence=(context_pieces(c.text, i, claims) for i, c in enumerate(content.contexts)),
             trace_url=trace_url(self.site.settings.trace_url, answer.exchange),
@@ -127,6 +128,7 @@ def _view(answer: StoredAnswer) -> dict[str, Any]:
         "trace_id": exchange.trace_id,
         **{name: evaluation.get(name) for name in ("reason", "outcome", "error", "fingerprint")},
         **{name: evaluation.get(name) for name in ("hallucinated", *SCORES)},
+        "scores": answer.scores,
         "claims": [
             {"text": text and text[claim["start"] : claim["end"]], "unsupported_words": []} | claim
             for claim in evaluation.get("claims") or []

@@ -1,7 +1,7 @@
 """Incidents: where an alert's link leads."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from aiohttp import web
@@ -16,7 +16,7 @@ from monitor.review.incidents.documents import incident_documents
 from monitor.review.incidents.questions import repeated_question
 from monitor.review.incidents.sentences import load_sentences
 from monitor.review.queue import filter_for
-from monitor.signals.registry import SIGNALS, check_signal
+from monitor.signals.registry import check_signal
 from monitor.store.review.incidents import incidents_after
 from monitor.web.pages.inputs import parameter, read_body
 from monitor.web.pages.site import PageGroup, dated, redirect
@@ -28,7 +28,7 @@ _WORST_IN_THE_API = 20
 _ANSWER_FIELDS = (
     *("id", "timestamp", "query", "answer", "outcome", "faithfulness", "answer_relevancy"),
     *("hallucination_probability", "context_relevancy", "latency_ms", "labels", "trace_id"),
-    *("truncated", "empty"),
+    *("truncated", "empty", "scores"),
 )
 
 
@@ -62,15 +62,15 @@ class IncidentPages(PageGroup):
             documents=await site.read(incident_documents, incident),
             sentences=await site.read(load_sentences, incident),
             repeated=await site.read(repeated_question, incident),
-            queue_filter=filter_for(SIGNALS[incident.chief_signal]),
+            queue_filter=filter_for(incident.signal(incident.chief_signal)),
         )
 
     async def accept_form(self, request: web.Request) -> web.Response:
         site, incident, body = self.site, await self._load(request), await read_body(request)
         author, signal = site.author(request, body), str(body.get("signal") or "")
-        seen = _read_versions(body, "firing")
+        seen = _read_versions(body, "firing", self._own(incident))
         versions = await site.read(
-            versions_to_accept, incident, seen, signal and check_signal(signal)
+            versions_to_accept, incident, seen, signal and check_signal(signal, self._own(incident))
         )
         change = {"signals": list(versions), "author": author, "reason": body.get("reason", "")}
         await self._baselines().change(incident.service, "accept", change, versions)
@@ -78,7 +78,10 @@ class IncidentPages(PageGroup):
 
     async def undo_form(self, request: web.Request) -> web.Response:
         site, incident, body = self.site, await self._load(request), await read_body(request)
-        author, versions = site.author(request, body), _read_versions(body, "accepted")
+        author, versions = (
+            site.author(request, body),
+            _read_versions(body, "accepted", self._own(incident)),
+        )
         if not versions:
             changes = await site.read(changes_during, incident, site.now())
             accepted = [change.versions for change in changes if change.source == "accepted"]
@@ -98,7 +101,7 @@ class IncidentPages(PageGroup):
         allow_only(request)
         site, incident = self.site, await self._load(request)
         worst = await site.read(details.worst_answers, incident, _WORST_IN_THE_API)
-        fields = (*_ANSWER_FIELDS, SIGNALS[incident.chief_signal].sort_field, "count")
+        fields = (*_ANSWER_FIELDS, incident.signal(incident.chief_signal).sort_field, "count")
         view = incident_view(incident, site.settings)
         view["typical_questions"] = await site.read(details.typical_questions, incident)
         view["documents"] = [one.view() for one in await site.read(incident_documents, incident)]
@@ -121,16 +124,20 @@ class IncidentPages(PageGroup):
     async def _load(self, request: web.Request) -> Incident:
         return await self.site.read(details.load_incident, parameter(request, "id") or "")
 
+    def _own(self, incident: Incident) -> set[str]:
+        declared = self.site.settings.for_service(incident.service).own.signals
+        return {*declared, *(name for name, alarm in incident.alarms.items() if alarm.own)}
+
     def _baselines(self) -> Baselines:
         return Baselines(self.site.runtime.database, self.site.settings, self.site.now)
 
 
-def _read_versions(body: Mapping[str, Any], prefix: str) -> Versions:
+def _read_versions(body: Mapping[str, Any], prefix: str, own: Collection[str]) -> Versions:
     """A form's hidden fields, such as `firing.faithfulness=3`."""
     versions = {}
     for name, value in body.items():
         if name.startswith(f"{prefix}."):
             if not re.fullmatch(r"[0-9]{1,9}", str(value)):
                 raise UserError(f"`{name}` must be the number of a baseline's version.")
-            versions[check_signal(name.partition(".")[2])] = int(value)
+            versions[check_signal(name.partition(".")[2], own)] = int(value)
     return versions

@@ -19,9 +19,11 @@ from monitor.review.overview import (
     load_overview,
     summarise_services,
 )
+from monitor.review.own_signals import unused_notices
 from monitor.review.trends import load_headlines
 from monitor.review.window import load_window
 from monitor.signals.registry import overview_signals
+from monitor.store.events.own_scores import unused_scores
 from monitor.web.pages.audits import audit_view
 from monitor.web.pages.inputs import parameter
 from monitor.web.pages.site import PageGroup, dated
@@ -48,7 +50,9 @@ class OverviewPages(PageGroup):
         service, since = chosen.service, parameter(request, "since") or _DEFAULT_RANGE
         start = read_moment(since, "since", now)
         window = await site.read(load_window, start, now, now)
-        overview = await site.read(load_overview, service, window, now)
+        own = site.settings.for_service(service).own.signals
+        overview = await site.read(load_overview, service, window, now, own)
+        unused = await site.read(unused_notices, service, now)
         headlines = {service: {name: one.overall for name, one in overview.trends.series.items()}}
         if others := [summary.service for summary in summaries if summary is not chosen]:
             headlines |= await site.read(load_headlines, others, window.since, now, window.excess)
@@ -64,7 +68,11 @@ class OverviewPages(PageGroup):
             summaries=summaries,
             chosen=chosen,
             overview=overview,
-            notices=[*notices(chosen.status), *(" ".join(fault) for fault in (*skews, *faults))],
+            notices=[
+                *notices(chosen.status),
+                *(" ".join(fault) for fault in (*skews, *faults)),
+                *unused,
+            ],
             traces=overview.traces and describe_outcomes(overview.traces),
             since=since,
             columns=overview_signals(),
@@ -85,7 +93,9 @@ class OverviewPages(PageGroup):
         chosen = choose_service(summaries, parameter(request, "service"))
         start = read_moment(parameter(request, "since") or _DEFAULT_RANGE, "since", now)
         window = await site.read(load_window, start, now, now)
-        overview = await site.read(load_overview, chosen.service, window, now)
+        own = site.settings.for_service(chosen.service).own.signals
+        overview = await site.read(load_overview, chosen.service, window, now, own)
+        unused = await site.read(unused_scores, chosen.service, now)
         series = {
             name: {
                 "width_seconds": one.width,
@@ -100,6 +110,11 @@ class OverviewPages(PageGroup):
             | {"requests": overview.requests, "errors": overview.errors}
             | {"latency_seconds": overview.latency, "outcomes": overview.trends.outcomes}
             | {"scored_share": overview.scored_share, "waiting": overview.waiting, "series": series}
+            | {
+                "unused_scores": [
+                    {"name": name, "reason": why, "count": n} for (name, why), n in unused.items()
+                ]
+            }
             | {"audit": overview.audit and audit_view(overview.audit)}
             | {"traces": {outcome.value: count for outcome, count in overview.traces.items()}}
         )

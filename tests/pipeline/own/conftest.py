@@ -1,0 +1,1 @@
+from tests.pipeline.drift.replicas import new_replica  # noqa: F401
