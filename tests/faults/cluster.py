@@ -19,7 +19,7 @@ SAMPLE_RATE = 0.25
 
 
 class Cluster(ExitStack):
-    def __init__(self, broker, store, directory, rate):
+    def __init__(self, broker, store, directory, rate, **settings):
         super().__init__()
         self.broker, self.store = broker, store
         self.topic = broker.create_topic(partitions=4)
@@ -27,6 +27,7 @@ class Cluster(ExitStack):
         self.load = Load(broker, self.topic, self.takers, rate)
         self.figures = defaultdict(list)  # What the faults have measured, by name.
         self._directory = directory
+        self._settings = settings
         self._numbers = count()
 
     def add_replica(self, role="all"):
@@ -40,6 +41,7 @@ class Cluster(ExitStack):
             scoring_lease=3,
             scoring_timeout=2,
             drift_baseline_scores=50,
+            **self._settings,
         )
         self.callback(replica.stop)
         replica.launch()
@@ -69,8 +71,10 @@ class Cluster(ExitStack):
         sampled = sum(sample_point("shop", id) < SAMPLE_RATE for id in sent)
 
         def has_caught_up(connection):
-            stored = sa.select(sa.func.count()).select_from(tables.exchanges)
-            ended = sa.select(sa.func.count(tables.evaluations.c.outcome))
+            stored = (
+                sa.select(sa.func.count()).select_from(tables.exchanges).filter_by(service="shop")
+            )
+            ended = sa.select(sa.func.count(tables.evaluations.c.outcome)).filter_by(service="shop")
             return connection.scalar(stored) >= len(sent) and connection.scalar(ended) >= sampled
 
         wait_for(lambda: self.read(has_caught_up), "the backlog", timeout=300, interval=0.25)
@@ -83,7 +87,9 @@ class Cluster(ExitStack):
 
         def stored(connection):
             rows = (tables.exchanges, tables.votes, tables.evaluations)
-            return [connection.execute(table.select()).all() for table in rows]
+            return [
+                connection.execute(table.select().filter_by(service="shop")).all() for table in rows
+            ]
 
         group = topic = self.topic
         wait_for(lambda: self.broker.committed(group, topic) >= load.records, "the last commit")

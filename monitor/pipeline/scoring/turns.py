@@ -1,23 +1,34 @@
 """Whose answers the scorer takes next, and how long it may take over them."""
 
 import heapq
+import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
-from monitor.durations import HOUR
 from monitor.store.events.queue import Job, Waiting
 
 # After this many attempts an answer is thought to be at fault, and its last try comes last.
 AT_FAULT = 2
 
+# Large batches suit the models; short ones keep scores fresh and retries cheap.
 _MAX_BATCH = 256
 _SECONDS_PER_BATCH = 2.0
-_LONGEST_WAIT = HOUR  # For a last try, where the queue never empties.
 _TIMES_THE_USUAL = 20  # A batch that takes this much longer than usual is taken to hang.
 _LEAST_PATIENCE = 30.0
 _LEAST_PATIENCE_ALONE = 2.0
-_TIMES_LARGER = 4
+_TIMES_LONGER = 4
+_ORDINARY_LENGTH = 10_000  # Characters, with the contexts.
 _MOST_SERVICES = 10_000  # Whose time is remembered. A sender may put a new name in each event.
+
+
+@dataclass(slots=True)
+class _Usage:
+    """What a service has had of the scorer."""
+
+    ahead: float = 0  # Seconds beyond the least served one.
+    cost: float | None = None  # Seconds that one of its latest answers took.
+    most: int = 0  # How many it may have in its next batch: twice as many as in its last.
 
 
 class Turns:
@@ -26,53 +37,55 @@ class Turns:
     Fresh answers go before backfill, and a service's own in the order of their admission.
     """
 
-    def __init__(self, scorer_of: Callable[[str], str | None], smallest_batch: int) -> None:
+    def __init__(
+        self, scorer_of: Callable[[str], str | None], smallest_batch: int, timeout: float
+    ) -> None:
         self._scorer_of = scorer_of
         self._smallest_batch = smallest_batch
-        self._batch_sizes: dict[str | None, int] = {}  # By scorer.
-        self._usual_seconds: dict[str | None, float] = {}  # For an answer, by scorer.
-        # By service: the time that it has had beyond the least served one, and what an answer took.
-        self._ahead: dict[str, float] = {}
-        self._costs: dict[str, float] = {}
+        self._timeout = timeout
+        self._usage: dict[str, _Usage] = defaultdict(_Usage)
 
     @property
-    def largest_batch(self) -> int:
-        return max([self._smallest_batch, *self._batch_sizes.values()])
+    def largest_share(self) -> int:
+        """The most answers of one service that the next batch can hold."""
+        return max([self._smallest_batch, *(usage.most for usage in self._usage.values())])
 
     def choose(self, waiting: Sequence[Waiting], now: float) -> list[int]:
         """The ids of the next batch, which is for one scorer."""
-        first_rank = min(_rank(row, now) for row in waiting)
         lines: dict[str, deque[Waiting]] = defaultdict(deque)
-        for row in sorted(row for row in waiting if _rank(row, now) == first_rank):
-            lines[row.service].append(row)
+        for row in sorted(self._most_urgent(waiting, now)):
+            line = lines[row.service]
+            if len(line) < max(self._smallest_batch, self._usage[row.service].most):
+                line.append(row)
         self._start_level(lines)
-        turns = sorted((self._ahead.get(name, 0), line[0].id, name) for name, line in lines.items())
+        turns = sorted((self._usage[name].ahead, line[0].id, name) for name, line in lines.items())
         first = lines[turns[0][2]][0]
         if first.attempts:  # It is from a batch that failed. Alone, only the guilty one is blamed.
             return [first.id]
         scorer = self._scorer_of(first.service)
         turns = [turn for turn in turns if self._scorer_of(turn[2]) == scorer]
-        size, chosen = self._batch_sizes.get(scorer, self._smallest_batch), list[int]()
-        usual = self._usual_seconds.get(scorer, 1e-3)
-        while turns and len(chosen) < size:
+        chosen, seconds_left = list[int](), min(_SECONDS_PER_BATCH, self._timeout / 4)
+        unknown = seconds_left / self._smallest_batch
+        while turns:
             ahead, _, service = heapq.heappop(turns)
-            line = lines[service]
+            line, cost = lines[service], self._usage[service].cost or unknown
+            seconds_left -= cost
+            is_full = seconds_left < 0 or len(chosen) >= _MAX_BATCH
+            if is_full and len(chosen) >= self._smallest_batch:
+                break
             chosen.append(line.popleft().id)
             if line:
-                heapq.heappush(
-                    turns, (ahead + self._costs.get(service, usual), line[0].id, service)
-                )
+                heapq.heappush(turns, (ahead + cost, line[0].id, service))
         return chosen
 
-    def time_limit(self, jobs: Sequence[Job], timeout: float) -> float:
-        """How long to wait for a batch. While others wait too, that is less than `timeout`."""
-        attempts = jobs[0].attempts
-        usual = self._usual_seconds.get(self._scorer_of(jobs[0].service))
-        if attempts > AT_FAULT or (usual is None and attempts == 1):
-            return timeout
-        expected = sum(max(self._costs.get(job.service, 0), usual or 0) for job in jobs)
+    def time_limit(self, jobs: Sequence[Job]) -> float:
+        """How long to wait for a batch. Others wait too, so only a last try gets all the time."""
+        attempts, costs = jobs[0].attempts, [self._usage[job.service].cost for job in jobs]
+        if attempts > AT_FAULT or (attempts == 1 and None in costs):
+            return self._timeout
         least = _LEAST_PATIENCE if attempts == 1 else _LEAST_PATIENCE_ALONE
-        return min(timeout, max(least, timeout / 10, _TIMES_THE_USUAL * expected))
+        unusual = _TIMES_THE_USUAL * sum(filter(None, costs))
+        return min(self._timeout, max(least, self._timeout / 10, unusual))
 
     def note_scored(self, jobs: Sequence[Job], seconds: float) -> None:
         """Charge the batch's time to its services, by the length of their text."""
@@ -81,38 +94,44 @@ class Turns:
             by_service[job.service].append(_length(job))
         total = sum(map(sum, by_service.values()))
         for service, lengths in by_service.items():
-            share = seconds * sum(lengths) / total
-            self._ahead[service] = self._ahead.get(service, 0) + share
-            self._costs[service] = share / len(lengths)
-        # Large batches suit the models; short ones keep scores fresh and retries cheap.
-        scorer = self._scorer_of(jobs[0].service)
-        usual = self._usual_seconds[scorer] = max(seconds / len(jobs), 1e-6)
-        doubled = 2 * self._batch_sizes.get(scorer, self._smallest_batch)
-        fitting = min(int(_SECONDS_PER_BATCH / usual), doubled, _MAX_BATCH)
-        self._batch_sizes[scorer] = max(self._smallest_batch, fitting)
+            usage, share = self._usage[service], max(seconds, 1e-6) * sum(lengths) / total
+            usage.ahead += share
+            usage.cost, usage.most = share / len(lengths), min(2 * len(lengths), _MAX_BATCH)
 
-    def note_failed(self, jobs: Sequence[Job]) -> None:
-        self._batch_sizes.pop(self._scorer_of(jobs[0].service), None)
+    def _most_urgent(self, waiting: Sequence[Waiting], now: float) -> list[Waiting]:
+        """Those of the first rank. Answers from a failed batch go first, but those at fault last.
 
-    def _start_level(self, waiting: Mapping[str, object]) -> None:
+        Last means behind all that arrive within one more timeout, since a busy queue never empties.
+        """
+        oldest = {False: math.inf, True: math.inf}  # Of those that are not at fault.
+        for row in waiting:
+            if row.attempts < AT_FAULT:
+                oldest[row.backfill] = min(oldest[row.backfill], row.received_at)
+
+        def rank(row: Waiting) -> tuple[bool, bool, bool]:
+            its_turn = (row.lease_until or 0) + self._timeout
+            is_put_off = row.attempts >= AT_FAULT and min(now, oldest[row.backfill]) < its_turn
+            return is_put_off, row.backfill, not row.attempts
+
+        ranks = list(map(rank, waiting))
+        first = min(ranks)
+        return [row for row, own in zip(waiting, ranks, strict=True) if own == first]
+
+    def _start_level(self, waiting: Collection[str]) -> None:
         """Measure from the least served service that waits, so that being idle earns no credit."""
-        least = min(self._ahead.get(service, 0) for service in waiting)
-        self._ahead = {name: time - least for name, time in self._ahead.items() if time > least}
-        known = self._ahead.keys() | waiting.keys()
-        self._costs = {service: cost for service, cost in self._costs.items() if service in known}
-        if len(self._ahead) > _MOST_SERVICES:
-            self._ahead.clear()
+        if len(self._usage) > _MOST_SERVICES:
+            self._usage.clear()
+        least = min(self._usage[service].ahead for service in waiting)
+        for usage in self._usage.values():
+            usage.ahead = max(0, usage.ahead - least)
 
 
 def likely_too_slow(jobs: Sequence[Job]) -> Job | None:
     """The answer that made a batch time out, if it was alone or far longer than all the others."""
     *others, longest = sorted(jobs, key=_length)
-    return longest if not others or _length(longest) > _TIMES_LARGER * _length(others[-1]) else None
-
-
-def _rank(row: Waiting, now: float) -> tuple[bool, bool, bool]:
-    is_put_off = row.attempts >= AT_FAULT and now < (row.lease_until or 0) + _LONGEST_WAIT
-    return is_put_off, row.backfill, not row.attempts
+    if others and _length(longest) < _TIMES_LONGER * max(_length(others[-1]), _ORDINARY_LENGTH):
+        return None
+    return longest
 
 
 def _length(job: Job) -> int:

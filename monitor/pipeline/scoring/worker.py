@@ -51,7 +51,7 @@ class ScoringWorker:
         self._database = runtime.database
         self._scorer = scorer
         self._settings = settings
-        self._turns = Turns(scorer.fingerprint_of, smallest_batch)
+        self._turns = Turns(scorer.fingerprint_of, smallest_batch, settings.scoring_timeout)
         self._waits_for_judge = waits_for_judge
         self._errors_logged_at = -math.inf
         self._reload_outage = Outage("The scorer is running again.")
@@ -96,7 +96,7 @@ class ScoringWorker:
         return True
 
     async def _take_lease(self) -> queue.Lease | None:
-        database, clock, seen = self._database, self._runtime.clock, self._turns.largest_batch
+        database, clock, seen = self._database, self._runtime.clock, self._turns.largest_share
         waiting = await database.read(queue.next_in_line, _BATCHES_SEEN * seen, clock())
         while waiting:
             now = clock()
@@ -131,7 +131,7 @@ class ScoringWorker:
         services = [job.service for job in lease.jobs if job.content]
         limit = self._settings.scoring_timeout
         if not self._waits_for_judge:  # It ends a batch by itself, within the whole time.
-            limit = self._turns.time_limit(lease.jobs, limit)
+            limit = self._turns.time_limit(lease.jobs)
         started = time.monotonic()
         try:
             with span("score.batch", answers=len(answers)):
@@ -139,7 +139,6 @@ class ScoringWorker:
         except ScorerFailedError as error:
             about = {"answers": len(answers), "services": sorted(set(services))}
             log.warning("Scoring failed.", cause=str(error), **about)
-            self._turns.note_failed(lease.jobs)
             if first.attempts < MAX_FAILURES:
                 raise
             return [Score(Outcome.ERROR, error=str(error))]

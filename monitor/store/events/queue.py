@@ -51,6 +51,7 @@ class Waiting(NamedTuple):
     service: str
     backfill: bool
     attempts: int
+    received_at: float
     lease_until: float | None  # When its latest attempt ended.
 
 

@@ -78,12 +78,12 @@ async def test_many_floods_fill_a_bounded_backlog_and_leave_room_for_a_review(ne
 
 def test_services_get_equal_time_whatever_their_answers_and_scorers_cost():
     costs = {"short": 0.01, "long": 0.1, "careful": 1.5}
-    turns, used = Turns(lambda service: service == "careful", smallest_batch=4), Counter()
+    turns, used = Turns(lambda service: service == "careful", 4, timeout=300), Counter()
     owners = dict(enumerate(service for service in costs for _ in range(300)))
-    waiting = [queue.Waiting(id, service, False, 0, None) for id, service in owners.items()]
+    waiting = [queue.Waiting(id, service, False, 0, 0, None) for id, service in owners.items()]
     for _ in range(100):
         batch = [owners[id] for id in turns.choose(waiting, now=0)]
-        assert batch == ["careful"] * 4 or "careful" not in batch
+        assert set(batch) == {"careful"} or "careful" not in batch
         jobs = [_job(service, round(costs[service] * 10_000)) for service in batch]
         turns.note_scored(jobs, sum(costs[service] for service in batch))
         for service in batch:
@@ -104,7 +104,7 @@ async def test_an_answer_that_times_out_is_tried_again_last_and_alone(new_pipeli
     worker = ScoringWorker(pipeline.runtime, scorer, pipeline.settings)
     await pipeline.send(*_named("first"))
     await worker.score_next_batch()
-    slow = _named("slow", answer=HANG, contexts=[CONTEXT * (100 if is_long else 1)])
+    slow = _named("slow", answer=HANG, contexts=[CONTEXT * (1000 if is_long else 1)])
     await pipeline.send(*_named("before"), *slow, *_named("after"))
     await worker.score_next_batch()
     await pipeline.send(*_named("old", timestamp=clock.now - 2 * HOUR), *_named("new"))
@@ -131,7 +131,7 @@ async def test_a_last_try_comes_even_if_the_queue_never_empties(new_pipeline, cl
     await worker.score_next_batch()
     errors = []
     for number in range(3):
-        clock.now += 0.4 * HOUR
+        clock.now += 120
         await pipeline.send(exchange(number))
         await worker.score_next_batch()
         errors.append(_outcomes(pipeline, "shop")["error"])
