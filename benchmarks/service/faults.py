@@ -12,7 +12,7 @@ import statistics
 from contextlib import ExitStack
 
 from benchmarks.service.load import scratch_broker
-from tests.faults import blind_spots, scenarios, stalls
+from tests.faults import blind_spots, fairness, scenarios, stalls
 from tests.faults.cluster import Cluster
 from tests.servers.postgres import PgBouncer, Postgres
 from tests.servers.relay import Relay
@@ -75,6 +75,8 @@ def main():
                 scenarios.poison_answer,
             ),
             *_stalls(postgres, stack, folder),
+            ("An answer always times out", "PostgreSQL", new(), 1, fairness.hanging_answer),
+            ("Another service floods", "PostgreSQL", new(), 2, fairness.flood),
             *_blind_spots(postgres),
         ]
         cases = [case for case in cases if re.search(options.only, case[0])]
@@ -82,7 +84,10 @@ def main():
         print("| Fault | Store | Replicas | Events | Sampled | Median seconds to catch up |")
         print("|---|---|---|---|---|---|")
         for number, (name, kind, store, replicas, fault) in enumerate(cases):
-            with Cluster(broker, str(store), folder / str(number), options.rate) as cluster:
+            settings = fairness.FLOOD_SETTINGS if fault is fairness.flood else {}
+            with Cluster(
+                broker, str(store), folder / str(number), options.rate, **settings
+            ) as cluster:
                 recoveries = scenarios.run(cluster, ["all"] * replicas, fault, options.rounds)
                 counts = f"{cluster.load.events:,} | {len(cluster.audit()):,}"
             seconds = statistics.median(recoveries)
