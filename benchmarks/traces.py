@@ -4,6 +4,7 @@ python -m benchmarks.traces
 """
 
 import asyncio
+import gc
 import json
 import tempfile
 import time
@@ -11,11 +12,13 @@ import time
 from monitor.pipeline.ingest.trace_joiner import TraceJoiner
 from monitor.pipeline.runtime import Runtime
 from monitor.settings import Settings
+from monitor.sources.batch_room import BatchRoom
+from monitor.sources.otlp import ExportReceiver
 from tests.support.events import CONTEXT, exchange
 from tests.support.scrape import Scrape
 from tests.support.spans import rag_trace, span, to_protobuf
 
-REQUESTS, A_BATCH = 5000, 100
+REQUESTS, A_BATCH = 2000, 100
 TEXT = CONTEXT * 50  # About 3 KB.
 
 
@@ -32,6 +35,7 @@ async def measure(folder, name, build):
     runtime = Runtime.create(settings, None, lambda: now)
     runtime.database.open()
     ingest, joiner = runtime.ingest, TraceJoiner(runtime, settings)
+    receiver = ExportReceiver(ingest, joiner, BatchRoom())
     ids = [f"{number + 1:032x}" for number in range(REQUESTS)]
     batches = [ids[start : start + A_BATCH] for start in range(0, REQUESTS, A_BATCH)]
     if build is None:
@@ -44,7 +48,7 @@ async def measure(folder, name, build):
         if build is None:
             await ingest.submit([ingest.decode(ingest.decoder.parse(line), "") for line in body])
         else:
-            await joiner.submit((await joiner.decode(body, False, "")).spans)
+            await receiver.store(body, False, False)
     now += settings.trace_timeout + 1
     while await joiner.assemble():
         pass
@@ -58,6 +62,7 @@ async def measure(folder, name, build):
 
 
 async def main():
+    gc.set_threshold(100_000, 10, 10)  # As `serve` does.
     kinds = {"event": None, "RAG trace": lambda id: rag_trace(TEXT, trace=id), "other": other_trace}
     with tempfile.TemporaryDirectory() as folder:
         costs = {name: await measure(folder, name, build) for name, build in kinds.items()}

@@ -1,6 +1,6 @@
 """Durable ingest against a bare consumer that only parses the JSON.
 
-python -m benchmarks.service.ingest [--events N] [--postgres] [--profile FOLDER]
+python -m benchmarks.service.ingest [--events N] [--postgres] [--cut-off SHARE] [--profile FOLDER]
 """
 
 import argparse
@@ -17,6 +17,8 @@ import orjson
 from aiokafka import AIOKafkaConsumer
 
 from benchmarks.service.load import Events, produce, scratch_broker
+from monitor.store.database import Database
+from monitor.store.erasure import Subject, erase
 from tests.servers.postgres import Postgres
 from tests.support.service import ServiceProcess
 
@@ -53,6 +55,13 @@ def ingest_service(broker, topic, folder, **settings):
     return ServiceProcess(folder / name, *flags, **{"role": "ingest"} | settings)
 
 
+def erase_someone(store):
+    database = Database(str(store))
+    database.open()
+    database.write_now(erase, Subject("user_id", "4711"), time.time())
+    database.close()
+
+
 def durable_ingest(service, count, profile):
     with service:
         if profile:
@@ -72,21 +81,25 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--postgres", action="store_true", help="also measure PostgreSQL")
     parser.add_argument("--profile", type=Path, help="write py-spy's stacks to this folder")
+    parser.add_argument("--cut-off", type=float, default=0.03, help="share of cut-off answers")
+    parser.add_argument("--only", default="", help="measure the cases with this in their name")
     options = parser.parse_args()
     count = options.events
 
     with scratch_broker() as (broker, folder), ExitStack() as stack:
         topic = broker.create_topic(partitions=4)
-        size = produce(broker, topic, Events().encoded(count))
+        size = produce(broker, topic, Events(cut_off=options.cut_off).encoded(count))
 
         def bare(parse):
             return lambda: asyncio.run(bare_loop(broker, topic, count, parse))
 
-        def ours(window, database=None):
+        def ours(window, database=None, erases=False):
             def run():
                 store = {"store": database.create_database()} if database else {}
                 name = f"{'postgres' if database else 'sqlite'}-window-{window}.txt"
                 service = ingest_service(broker, topic, folder, feedback_window=window, **store)
+                if erases:
+                    erase_someone(service.settings["store"])
                 return durable_ingest(service, count, options.profile and options.profile / name)
 
             return run
@@ -96,11 +109,13 @@ def main():
             "bare loop, orjson": bare(orjson.loads),
             "SQLite, window off": ours("0"),
             "SQLite, window on": ours("1h"),
+            "SQLite, window on, after an erasure": ours("1h", erases=True),
         }
         if options.postgres:
             postgres = stack.enter_context(Postgres({"fsync": "on", "shared_buffers": "256MB"}))
             cases["PostgreSQL, window off"] = ours("0", postgres)
             cases["PostgreSQL, window on"] = ours("1h", postgres)
+        cases = {name: run for name, run in cases.items() if "bare" in name or options.only in name}
         bare(orjson.loads)()  # Warms the broker up.
         rounds = [{name: run() for name, run in cases.items()} for _ in range(options.rounds)]
 

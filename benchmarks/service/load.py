@@ -26,7 +26,9 @@ _SENTENCES = [
 class Events:
     """Random ids, as most applications use: they are the hardest case for the store's index."""
 
-    def __init__(self, seed=0):
+    def __init__(self, seed=0, cut_off=0.03):
+        """`cut_off` is the share of answers that stop in the middle of a sentence."""
+        self._cut_off = cut_off
         self._random = random.Random(seed)
         self._passages = [
             " ".join(self._sentence() for _ in range(6)) + " " + self._sentence()[:30]
@@ -40,7 +42,8 @@ class Events:
     def new(self, is_faithful=True, answer_suffix=""):
         draw = self._random
         passages = draw.sample(self._passages, 4)
-        passages[0] = (answer := passages[0][:260] + answer_suffix) + passages[0][260:]
+        end = 260 if draw.random() < self._cut_off else passages[0].index(".", 220) + 1
+        passages[0] = (answer := passages[0][:end] + answer_suffix) + passages[0][end:]
         retrieval, generation = draw.uniform(40, 300), draw.uniform(400, 2600)
         return {
             "id": str(uuid.UUID(int=draw.getrandbits(128))),

@@ -36,13 +36,16 @@ def message_text(message: Any) -> str | None:
 
 def text_of(value: Any) -> str | None:
     """Storable text, or None where there is none to score."""
-    if not isinstance(value, str) or value == HIDDEN or not value.strip():
+    if not isinstance(value, str) or value == HIDDEN or not value or value.isspace():
         return None
     return str(clean(value))
 
 
 def first_of(fields: Mapping[str, Any], *keys: str) -> Any:
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+    for key in keys:
+        if key in fields and (value := fields[key]) is not None:
+            return value
+    return None
 
 
 def message_fields(message: dict[str, Any]) -> dict[str, Any]:

@@ -48,10 +48,11 @@ class SignOffs:
     def find(self, keys: Sequence[str | None]) -> list[bool]:
         """For each of the next answers, whether another answer nearby has the same open end."""
         known, found = [*self._keys, *filter(None, keys)], []
-        place = len(self._keys)
+        words, place = [key[:8] for key in known], len(self._keys)
         for key in keys:
-            near = known[max(0, place - NEIGHBOURS) : place + NEIGHBOURS + 1]
-            found.append(key is not None and any(_is_shared(key, other) for other in near))
+            near = slice(max(0, place - NEIGHBOURS), place + NEIGHBOURS + 1)
+            # One answer that is given again proves nothing.
+            found.append(key is not None and words[near].count(key[:8]) > known[near].count(key))
             place += key is not None
         self._keys = known[-NEIGHBOURS:]
         return found
@@ -67,10 +68,6 @@ def judge_together(
     keys = [open_end(*answer, ending) for answer, ending in zip(answers, endings, strict=True)]
     pairs = zip(endings, sign_offs.find(keys), strict=True)
     return [WHOLE if is_signed_off else ending for ending, is_signed_off in pairs]
-
-
-def _is_shared(key: str, other: str) -> bool:
-    return key[:8] == other[:8] and key != other  # One answer that is given again proves nothing.
 
 
 def _checksum(text: str) -> str:

@@ -1,6 +1,7 @@
 """Building blocks of statements, the same for SQLite and PostgreSQL."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from hashlib import blake2b
 from itertools import chain
 from typing import Any
@@ -14,7 +15,7 @@ Condition = sa.ColumnElement[bool]
 
 _KEYS_PER_QUERY = 1024
 _IDS_PER_QUERY = 5000
-_ROWS_PER_INSERT = 100
+ROWS_PER_INSERT = 100
 
 
 def is_sqlite(connection: sa.Connection) -> bool:
@@ -50,26 +51,50 @@ def insert_rows(
     table: sa.Table,
     rows: Sequence[tuple[Any, ...]],
     overwrite: bool = False,
+    columns: tuple[str, ...] | None = None,
 ) -> None:
-    """Insert tuples of all the table's columns, with JSON as text, at the driver's own speed."""
-    columns = ", ".join(f'"{column.name}"' for column in table.columns)
-    marks = f"({', '.join(['?' if is_sqlite(connection) else '%s'] * len(table.columns))})"
-    statement, ending = f"INSERT INTO {table.name} ({columns}) VALUES ", ""
+    """Insert tuples of these columns, or of all, with JSON as text, at the driver's own speed."""
+    if not rows:
+        return
+    statement, marks, ending = _insert_parts(table, columns, overwrite, is_sqlite(connection))
+    # Many rows a statement, since the driver gives up the GIL for each statement and must then
+    # wait to get it back. Only two shapes of statement, so that both stay prepared.
+    whole = len(rows) - len(rows) % ROWS_PER_INSERT
+    if whole:
+        starts = range(0, whole, ROWS_PER_INSERT)
+        flat = [tuple(chain.from_iterable(rows[n : n + ROWS_PER_INSERT])) for n in starts]
+        connection.exec_driver_sql(statement + ", ".join([marks] * ROWS_PER_INSERT) + ending, flat)
+    if whole < len(rows):
+        connection.exec_driver_sql(statement + marks + ending, list(rows[whole:]))
+
+
+@cache
+def _insert_parts(
+    table: sa.Table, columns: tuple[str, ...] | None, overwrite: bool, for_sqlite: bool
+) -> tuple[str, str, str]:
+    """What comes before the rows, the marks of one row, and what comes after."""
+    names = [f'"{name}"' for name in columns or table.c.keys()]
+    marks = f"({', '.join(['?' if for_sqlite else '%s'] * len(names))})"
+    ending = ""
     if overwrite:
         changes = ", ".join(
             f'"{c.name}" = excluded."{c.name}"' for c in table.c if not c.primary_key
         )
         key = ", ".join(table.primary_key.columns.keys())
         ending = f" ON CONFLICT ({key}) DO UPDATE SET {changes}"
-    # Many rows a statement, since the driver gives up the GIL for each statement and must then
-    # wait to get it back. Only two shapes of statement, so that both stay prepared.
-    whole = len(rows) - len(rows) % _ROWS_PER_INSERT
-    if whole:
-        starts = range(0, whole, _ROWS_PER_INSERT)
-        flat = [tuple(chain.from_iterable(rows[n : n + _ROWS_PER_INSERT])) for n in starts]
-        connection.exec_driver_sql(statement + ", ".join([marks] * _ROWS_PER_INSERT) + ending, flat)
-    if whole < len(rows):
-        connection.exec_driver_sql(statement + marks + ending, list(rows[whole:]))
+    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ", marks, ending
+
+
+def compress_quickly(connection: sa.Connection) -> None:
+    """Have PostgreSQL compress this transaction's rows with LZ4, if it can. Its default is slow."""
+    if is_sqlite(connection):
+        return
+    if "has_lz4" not in connection.info:
+        connection.info["has_lz4"] = connection.exec_driver_sql(
+            "SELECT 'lz4' = ANY(enumvals) FROM pg_settings WHERE name = 'default_toast_compression'"
+        ).scalar()
+    if connection.info["has_lz4"]:
+        connection.exec_driver_sql("SET LOCAL default_toast_compression = lz4")
 
 
 def matching(table: sa.Table, keys: Collection[Key]) -> Iterator[Condition]:

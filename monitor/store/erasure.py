@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from hashlib import sha256
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 
@@ -25,6 +26,10 @@ from monitor.store.waits import allow_long_statements
 
 _LOCK = "erasure"
 _MADE_FROM_TEXT = ("query_embedding", "sketch", "question_key")
+_LOOKED_UP_DIRECTLY = 1000
+_DIGESTS_IN_MEMORY = 100_000
+
+_read_digests: WeakKeyDictionary[sa.Engine, tuple[object, set[str]]] = WeakKeyDictionary()
 
 
 class Subject(NamedTuple):
@@ -82,10 +87,29 @@ def has_erasures(connection: sa.Connection) -> bool:
     return connection.scalar(sa.select(erasures.c.digest).limit(1)) is not None
 
 
-def erased_among(connection: sa.Connection, subjects: Iterable[Subject]) -> set[Subject]:
+def erased_among(
+    connection: sa.Connection, subjects: Iterable[tuple[str, str, str | None]]
+) -> set[Subject]:
+    """Those of the subjects that were erased. They may be plain tuples, which are quicker made."""
     by_digest = {_digest(subject): subject for subject in subjects}
-    rows = select_in_parts(connection, erasures.select(), among(erasures.c.digest, by_digest))
-    return {by_digest[row.digest] for row in rows}
+    digests: Collection[str] = by_digest
+    if len(digests) > _LOOKED_UP_DIRECTLY and (known := _all_digests(connection)) is not None:
+        digests = by_digest.keys() & known
+    rows = select_in_parts(connection, erasures.select(), among(erasures.c.digest, digests))
+    return {Subject(*by_digest[row.digest]) for row in rows}
+
+
+def _all_digests(connection: sa.Connection) -> set[str] | None:
+    """All that was erased, read again only if it has changed. None if it is too much to hold."""
+    rows = erasures.select().limit(_DIGESTS_IN_MEMORY).subquery()
+    version = connection.execute(sa.select(sa.func.count(), sa.func.max(rows.c.erased_at))).one()
+    if version[0] == _DIGESTS_IN_MEMORY:
+        return None
+    read = _read_digests.get(connection.engine)
+    if read is None or read[0] != version:
+        digests = set(connection.scalars(sa.select(erasures.c.digest)))
+        read = _read_digests[connection.engine] = (version, digests)
+    return read[1]
 
 
 def search(connection: sa.Connection, subject: Subject) -> set[Key]:
@@ -108,6 +132,6 @@ def _remember(connection: sa.Connection, subjects: Iterable[Subject], now: float
     insert_new(connection, erasures, [{"digest": digest, "erased_at": now} for digest in digests])
 
 
-def _digest(subject: Subject) -> str:
+def _digest(subject: tuple[str, str, str | None]) -> str:
     field, value, service = subject
     return sha256(f"{field}\0{value}\0{service or ''}".encode()).hexdigest()[:32]

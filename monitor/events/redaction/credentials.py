@@ -18,16 +18,21 @@ _KIND_OF_KEY = "|".join(
     for kind in ("api", "account", "access", "private", "subscription")
 )
 
-# Each rule is one or two characters, a few words and its patterns. A pattern is tried only in text
-# with one of the characters, and only where one of the words starts, which is many times faster.
-_RULES = [
+# Each rule is a cue, a few words and its patterns. A pattern is tried only in text that has the
+# cue, and only where one of the words starts, which is many times faster. A cue is a pattern that
+# starts with a rare character, or else characters of which the text must have one.
+_RULES: list[tuple[str | re.Pattern[str], str, list[str]]] = [
     (
         "_",
         "ghp_|gho_|ghs_|ghu_|github_|hf_|sk_|rk_",
         [r"\b(?:gh[posu]|github_pat|hf|[sr]k_(?:live|test))_[\w-]{16,}"],
     ),
-    ("-", "sk-|xox|glpat-", [r"\b(?:sk|xox[abeprs]|glpat)-[\w-]{16,}"]),
-    ("I", "akia|asia|aiza", [r"\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"]),
+    (
+        re.compile(r"-[\w-]{16}", re.ASCII),
+        "sk-|xox|glpat-",
+        [r"\b(?:sk|xox[abeprs]|glpat)-[\w-]{16,}"],
+    ),
+    (re.compile("I(?:A|za)"), "akia|asia|aiza", [r"\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"]),
     ("J", "eyj", [r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"]),
     (
         "K",
@@ -97,16 +102,16 @@ _RULES = [
     ),
 ]
 _COMPILED = [
-    (characters, words.encode().split(b"|"), [re.compile(one, re.ASCII) for one in patterns])
-    for characters, words, patterns in _RULES
+    (cue, words.encode().split(b"|"), [re.compile(one, re.ASCII) for one in patterns])
+    for cue, words, patterns in _RULES
 ]
 
 
 def find_credentials(text: str, lowered: bytes) -> list[Finding]:
     """`lowered` has one byte for each character of the text."""
     found = []
-    for characters, words, patterns in _COMPILED:
-        if characters[0] in text or characters[-1] in text:
+    for cue, words, patterns in _COMPILED:
+        if (cue[0] in text or cue[-1] in text) if isinstance(cue, str) else cue.search(text):
             for word in words:
                 place = lowered.find(word)
                 while place >= 0:

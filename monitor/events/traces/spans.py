@@ -112,13 +112,16 @@ class Span:
     def redacted(self, redact: Callable[[Content], Content]) -> "Span":
         """A copy after one call of `redact`, so that a secret found in one text goes from all."""
         own, side, marked = self.content, self.side_text, self.side_text.marked
-        if side == NO_SIDE_TEXT:
-            return self if own == Content() else replace(self, content=redact(own))
+        if side is NO_SIDE_TEXT or side == NO_SIDE_TEXT:
+            whole = redact(own)
+            return self if whole is own else replace(self, content=whole)
         texts = (marked.query, marked.answer, side.system_prompt)
         groups = (own.contexts, marked.contexts, side.outside_results)
         together = [Context(text) for text in texts if text]
         together += [context for group in groups for context in group]
-        whole = redact(replace(own, contexts=tuple(together)))
+        whole = redact(given := Content(own.query, own.answer, tuple(together), own.history))
+        if whole is given:
+            return self
         parts = iter(whole.contexts)
         query, answer, system_prompt = (text and next(parts).text for text in texts)
         contexts, marked_contexts, results = (tuple(islice(parts, len(one))) for one in groups)

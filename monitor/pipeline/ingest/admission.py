@@ -1,8 +1,9 @@
 """Admitting decoded exchanges: join, sample, redact, store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from monitor.events.bounds.sizes import BATCH_SIZE
 from monitor.events.joining import ExchangeUpdate, join, join_content, start
 from monitor.events.redaction import Redactor
 from monitor.events.schema import Content, Exchange
@@ -15,10 +16,11 @@ from monitor.store.database import Connection
 from monitor.store.dialects import Key
 from monitor.store.events import exchanges, queue
 from monitor.store.events.exchanges import StoredExchange
-from monitor.store.events.texts import delete_texts, load_texts, save_texts
+from monitor.store.events.texts import delete_texts, load_texts, save_texts, text_sizes
 from monitor.store.schema.tables import Keep
 
 _NO_CONTENT = Content()
+_EARLIER_TEXT_AT_A_TIME = BATCH_SIZE // 4  # As it is stored. In memory it takes more.
 
 
 @dataclass(slots=True)
@@ -45,17 +47,19 @@ def admit(
     """
     arrivals, updates = _join(connection, events)
     sampler = Sampler(connection, settings, now)
-    kept = {
-        key: keep
-        for key, arrival in arrivals.items()
-        if arrival.events and (keep := _sample(arrival, sampler, releases, settings)) is not None
-    }
-    texts = {
-        key: (content, keep)
-        for key, keep in kept.items()
-        if (content := _redact(arrivals[key], redactors.of(key[0]))) != _NO_CONTENT
-    }
-    _store(connection, arrivals, texts, now)
+    for group in _with_earlier_texts(connection, arrivals):
+        kept = {
+            key: keep
+            for key, arrival in group.items()
+            if arrival.events
+            and (keep := _sample(arrival, sampler, releases, settings)) is not None
+        }
+        texts = {
+            key: (content, keep)
+            for key, keep in kept.items()
+            if (content := _redact(group[key], redactors.of(key[0]))) != _NO_CONTENT
+        }
+        _store(connection, group, texts, now)
     queue.enqueue(connection, sampler.rows)
     return updates, sampler.ended, len(sampler.rows) - len(sampler.ended)
 
@@ -66,8 +70,6 @@ def _join(
     """Join each event to what is known of its exchange, and leave out redeliveries."""
     keys = [(event.service, event.id) for event in events]
     known = exchanges.load_exchanges(connection, set(keys), for_update=True)
-    halves = [key for key, stored in known.items() if not stored.joined.is_complete]
-    earlier_texts = load_texts(connection, halves)
     arrivals: dict[Key, _Arrival] = {}
     updates = []
     for key, event in zip(keys, events, strict=True):
@@ -77,10 +79,34 @@ def _join(
             arrivals[key] = _Arrival(known[key], True, [event])
         elif update := join(known[key].joined, event):
             updates.append(update)
-            arrivals.setdefault(key, _Arrival(known[key], False, [], earlier_texts.get(key)))
+            arrivals.setdefault(key, _Arrival(known[key], False, []))
             if update.completes:
                 arrivals[key].events.append(event)
     return arrivals, updates
+
+
+def _with_earlier_texts(
+    connection: Connection, arrivals: dict[Key, _Arrival]
+) -> Iterator[dict[Key, _Arrival]]:
+    """The arrivals in groups, each with its stored halves: small responses may join large ones."""
+    halves = [key for key, arrival in arrivals.items() if arrival.events and not arrival.is_new]
+    if not (sizes := text_sizes(connection, halves)):
+        yield arrivals
+        return
+    groups: list[dict[Key, _Arrival]] = [{}]
+    filled = 0
+    for key, arrival in arrivals.items():
+        if filled > _EARLIER_TEXT_AT_A_TIME:
+            groups.append({})
+            filled = 0
+        groups[-1][key] = arrival
+        filled += sizes.get(key, 0)
+    for group in groups:
+        for key, text in load_texts(connection, group.keys() & sizes.keys()).items():
+            group[key].earlier_text = text
+        yield group
+        for arrival in group.values():
+            arrival.earlier_text = None
 
 
 def _sample(

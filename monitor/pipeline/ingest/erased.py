@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar
 
 from monitor.events.rejects import Reject
 from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Feedback, ScoreEvent
 from monitor.events.traces.spans import Span
 from monitor.store.database import Connection
-from monitor.store.erasure import Subject, erase_exchanges, erased_among, has_erasures
+from monitor.store.erasure import erase_exchanges, erased_among, has_erasures
 
 T = TypeVar("T")
+_Named = tuple[str, str, str | None]  # The fields of a `Subject`.
 
 _NAMED_ID = re.compile(rb'"(id|session_id|user_id|service)"\s*+:\s*+(?:"([^"]*+)"|(-?\d+))')
 
@@ -39,33 +41,34 @@ def erased_positions(connection: Connection, rejects: Sequence[Reject]) -> set[s
 
 
 def _of_erased(
-    connection: Connection, items: Sequence[T], subjects_of: Callable[[T], list[Subject]]
+    connection: Connection, items: Sequence[T], subjects_of: Callable[[T], list[_Named]]
 ) -> list[T]:
     if not items or not has_erasures(connection):
         return []
-    named = [subjects_of(item) for item in items]
-    erased = erased_among(connection, {subject for own in named for subject in own})
-    return [item for item, own in zip(items, named, strict=True) if not erased.isdisjoint(own)]
+    erased = erased_among(connection, set(chain.from_iterable(map(subjects_of, items))))
+    return [item for item in items if not erased.isdisjoint(subjects_of(item))] if erased else []
 
 
-def _subjects(event_id: str, item: Event | Span) -> list[Subject]:
-    named = (("id", event_id), ("session_id", item.session_id), ("user_id", item.user_id))
-    return [
-        Subject(field, value, service)
-        for field, value in named
-        if value is not None
-        for service in (item.service, None)
-    ]
+def _subjects(event_id: str, item: Event | Span) -> list[_Named]:
+    service = item.service
+    named: list[_Named] = [("id", event_id, service), ("id", event_id, None)]
+    if (session := item.session_id) is not None:
+        named += ("session_id", session, service), ("session_id", session, None)
+    if (user := item.user_id) is not None:
+        named += ("user_id", user, service), ("user_id", user, None)
+    return named
 
 
-def _subjects_in_payload(reject: Reject) -> list[Subject]:
+def _subjects_in_payload(reject: Reject) -> list[_Named]:
     # A reject need not be JSON, so its ids are found by their looks.
     named = [
         (field.decode(), (text or number).decode(errors="replace").strip())
-        for field, text, number in _NAMED_ID.findall(reject.payload)
+        for field, text, number in dict.fromkeys(
+            found.groups(b"") for found in _NAMED_ID.finditer(reject.payload)
+        )
     ]
     service = next((value for field, value in named if field == "service"), DEFAULT_SERVICE)
-    return [Subject(field, value, scope) for field, value in named for scope in (service, None)]
+    return [(field, value, scope) for field, value in named for scope in (service, None)]
 
 
 def _stripped(event: Event) -> Event:

@@ -126,8 +126,9 @@ def _add_to_trace(
                 reject = Reject(f"trace:{span.trace_id}", Reason.TOO_LARGE, cause)
                 result.refused.append((span, reject))
                 continue
-        ignored = settings.for_service(span.service).ignored_sentences()
-        span.ending = judge_ending(span.answer, ignored=ignored)
+        if (answer := span.answer) is not None:
+            ignored = settings.for_service(span.service).ignored_sentences()
+            span.ending = judge_ending(answer, ignored=ignored)
         if settings.checks:
             # The trace may turn out to be that of the service that called this span's.
             owners = {span.service, trace.first_service}

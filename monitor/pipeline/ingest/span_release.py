@@ -16,7 +16,7 @@ from monitor.store.engines import to_json
 from monitor.store.events import spans as waiting
 
 _TRACES_AT_A_TIME = 500
-_BYTES_AT_A_TIME = 16 * 2**20
+_BYTES_AT_A_TIME = 8 * 2**20
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from prometheus_client.core import Exemplar, Metric, Sample
@@ -12,23 +13,29 @@ from prometheus_client.utils import floatToGoString
 
 _END = b"# EOF\n"
 _SERIES_AT_A_TIME = 500
+# Stand for the labels before `le` and after it. No text in UTF-8 has these bytes.
+_BEFORE, _AFTER = b"\xfe", b"\xff"
 
-_number = lru_cache(1024)(floatToGoString)
+
+@lru_cache(1024)
+def _number(value: float) -> bytes:
+    # Up to there, Go writes a number as Python does.
+    return (repr(float(value)) if 0 <= value < 1e6 else floatToGoString(value)).encode()
 
 
 @lru_cache(2**15)
-def _escaped(value: str) -> str:
-    return value.replace("\\", r"\\").replace("\n", r"\n").replace('"', r"\"")
+def _escaped(value: str) -> bytes:
+    return value.replace("\\", r"\\").replace("\n", r"\n").replace('"', r"\"").encode()
 
 
 class WrittenExemplar(NamedTuple):
     exemplar: Exemplar
-    text: str
+    text: bytes
 
     @classmethod
     def of(cls, trace_id: str, value: float, now: float) -> "WrittenExemplar":
         quoted = _escaped.__wrapped__(trace_id)
-        text = f' # {{trace_id="{quoted}"}} {float(value)!r} {now}'
+        text = b' # {trace_id="%b"} %a %a' % (quoted, float(value), now)
         return cls(Exemplar({"trace_id": trace_id}, value, now), text)
 
 
@@ -59,35 +66,56 @@ class SeriesTable:
                 yield Sample(name, own, value, None, written.exemplar if written else None)
 
     def write(self, with_exemplars: bool) -> Iterator[bytes]:
-        plain, marked = self._template(False).format, self._template(True).format
         for start in range(0, len(self.series), _SERIES_AT_A_TIME):
-            texts = []
-            for labels, counts, last, exemplars in self.series[start : start + _SERIES_AT_A_TIME]:
-                if with_exemplars and exemplars:
-                    endings = [""] * len(self.lines)
-                    for line, written in exemplars.items():
-                        endings[line] = written.text
-                    texts.append(marked(*map(_escaped, labels), *counts, _number(last), *endings))
-                else:
-                    texts.append(plain(*map(_escaped, labels), *counts, _number(last)))
-            yield "".join(texts).encode()
+            part = self.series[start : start + _SERIES_AT_A_TIME]
+            is_histogram = self.lines[0][1] is not None
+            yield self._histograms(part, with_exemplars) if is_histogram else self._plain(part)
 
-    def _template(self, with_exemplars: bool) -> str:
-        """A series' lines. Its arguments are the labels, the values, and then the exemplars."""
-        fields = {name: f"{{{place}}}" for place, name in enumerate(self.label_names)}
+    def _plain(self, part: list[Series]) -> bytes:
+        """Column by column, so that no Python code runs for each line."""
+        labels, counts, values, _ = zip(*part, strict=True)
+        columns = dict(zip(self.label_names, zip(*labels, strict=True), strict=True))
+        names = sorted(columns)
+        escaped = [list(map(_escaped, columns[name])) for name in names]
+        braced = b"{%b}" % b",".join(_pairs(names)) if names else b""
+        numbers = [*zip(*counts, strict=True), list(map(_number, values))]
+        template, arguments = b"", []
+        for (name, _), column in zip(self.lines, numbers, strict=True):
+            template += name.encode() + braced + (b" %b\n" if column is numbers[-1] else b" %d.0\n")
+            arguments += [*escaped, column]
+        return template * len(part) % tuple(chain.from_iterable(zip(*arguments, strict=True)))
+
+    def _histograms(self, part: list[Series], with_exemplars: bool) -> bytes:
+        """The numbers go in first, and the labels, which are most of the text, by replacing."""
+        order = sorted(range(len(self.label_names)), key=self.label_names.__getitem__)
+        names = [self.label_names[place] for place in order]
+        split = sum(name < "le" for name in names)
+        before, after = b",".join(_pairs(names[:split])), b",".join(_pairs(names[split:]))
         lines = []
-        for line, (name, bound) in enumerate(self.lines):
-            place = len(fields) + line
-            value = f"{{{place}}}" + (".0" if line < len(self.lines) - 1 else "")
-            exemplar = f"{{{place + len(self.lines)}}}" if with_exemplars else ""
-            labels = _label_template(fields if bound is None else fields | {"le": bound})
-            lines.append(f"{name}{labels} {value}{exemplar}\n")
-        return "".join(lines)
+        for name, bound in self.lines:
+            own = [before and _BEFORE, bound and f'le="{bound}"'.encode(), after and _AFTER]
+            labels = b",".join(filter(None, own))  # type: ignore[arg-type]
+            lines.append(name.encode() + (b"{%b} " % labels if labels else b" "))
+        plain = b"%d.0\n".join(lines) + b"%b\n"
+        marked = b"%d.0%b\n".join(lines) + b"%b\n"
+        texts = []
+        for values, counts, last, exemplars in part:
+            if with_exemplars and exemplars:
+                fields: list[object] = [b""] * (2 * len(counts))
+                fields[::2] = counts
+                for line, written in exemplars.items():
+                    fields[2 * line + 1] = written.text
+                text = marked % (*fields, _number(last))
+            else:
+                text = plain % (*counts, _number(last))
+            escaped = tuple([_escaped(values[place]) for place in order])
+            text = text.replace(_BEFORE, before % escaped[:split])
+            texts.append(text.replace(_AFTER, after % escaped[split:]))
+        return b"".join(texts)
 
 
-def _label_template(fields: Mapping[str, str]) -> str:
-    pairs = ",".join(f'{name}="{field}"' for name, field in sorted(fields.items()))
-    return f"{{{{{pairs}}}}}" if pairs else ""
+def _pairs(names: Sequence[str]) -> list[bytes]:
+    return [name.encode() + b'="%b"' for name in names]
 
 
 @dataclass

@@ -7,8 +7,14 @@ import sqlalchemy as sa
 from monitor.events.joining import Joined
 from monitor.events.questions import question_key
 from monitor.events.schema import UNKNOWN_ENDING
-from monitor.store.dialects import Key
+from monitor.store.dialects import Key, insert_rows
+from monitor.store.engines import to_json
 from monitor.store.schema.tables import endings
+
+_COLUMNS = (
+    *("service", "event_id", "received_at", "event_time", "backfill", "labels", "session_id"),
+    *("question_key", "open_end", "drift_pending", "failed", "truncated", "empty"),
+)
 
 
 def queue_endings(
@@ -20,24 +26,23 @@ def queue_endings(
     now: float,
 ) -> None:
     rows = [
-        {
-            "service": answer.service,
-            "event_id": answer.id,
-            "received_at": now,
-            "event_time": min(answer.event_time, now),
-            "backfill": answer.event_time < live_since,
-            "labels": answer.labels,
-            "session_id": answer.session_id,
-            "question_key": question_key(queries.get((answer.service, answer.id))),
-            "open_end": None if answer.failed else open_ends.get((answer.service, answer.id)),
-            "drift_pending": answer.ending.is_known and not answer.failed,
-            "failed": answer.failed,
-            **(UNKNOWN_ENDING if answer.failed else answer.ending)._asdict(),
-        }
+        (
+            answer.service,
+            answer.id,
+            now,
+            min(answer.event_time, now),
+            answer.event_time < live_since,
+            to_json(answer.labels),
+            answer.session_id,
+            question_key(queries.get(key := (answer.service, answer.id))),
+            None if answer.failed else open_ends.get(key),
+            answer.ending.is_known and not answer.failed,
+            answer.failed,
+            *(UNKNOWN_ENDING if answer.failed else answer.ending),
+        )
         for answer in answers
     ]
-    if rows:
-        connection.execute(endings.insert(), rows)
+    insert_rows(connection, endings, rows, columns=_COLUMNS)
 
 
 def latest_open_ends(connection: sa.Connection, service: str, limit: int) -> list[str]:

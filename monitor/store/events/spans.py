@@ -11,7 +11,13 @@ import sqlalchemy as sa
 from monitor.events.joining import COMPLETE_PARTS
 from monitor.events.schema import Content, Context, Ending
 from monitor.events.traces.spans import NO_SIDE_TEXT, SideText, Span, SpanKind, Trait
-from monitor.store.dialects import among, insert_rows, select_in_parts
+from monitor.store.dialects import (
+    ROWS_PER_INSERT,
+    among,
+    compress_quickly,
+    insert_rows,
+    select_in_parts,
+)
 from monitor.store.engines import to_json
 from monitor.store.events.texts import read_content
 from monitor.store.schema.span_tables import waiting_spans, waiting_traces
@@ -25,6 +31,7 @@ _DETAILS = [
     for one in fields(Span)
     if one.name not in ("side_text", "ending", *waiting_spans.c.keys())
 ]
+_details_of = attrgetter(*_DETAILS)
 _NO_CONTENT = Content()
 _BYTES_PER_ROW = 300  # Keys and index entries.
 
@@ -47,17 +54,24 @@ class WaitingTrace:
 def span_row(span: Span, is_anonymous: bool) -> tuple[SpanRow, int]:
     """The row that stores the span, and the row's size."""
     text = None if span.content == _NO_CONTENT else to_json(span.content)
-    if span.side_text != NO_SIDE_TEXT:
+    if span.side_text is not NO_SIDE_TEXT and span.side_text != NO_SIDE_TEXT:
         own = {one.name: getattr(span.content, one.name) for one in fields(Content)}
         text = to_json(own | {"side_text": span.side_text})
-    details = to_json({name: getattr(span, name) for name in _DETAILS})
+    details = to_json(dict(zip(_DETAILS, _details_of(span), strict=True)))
     person = (None, None) if is_anonymous else (span.session_id, span.user_id)
-    size = _BYTES_PER_ROW + len(details) + len((text or "").encode())
+    size = _BYTES_PER_ROW + len(details) + _size_of(text or "")
     judged = (span.finish, *span.ending, to_json(span.checks) if span.checks else None)
     return (span.trace_id, span.span_id, *person, details, text, *judged), size
 
 
+def _size_of(text: str) -> int:
+    """In the store or in memory, whichever is more: one emoji widens every character."""
+    return len(text) if text.isascii() else max(len(text.encode()), str.__sizeof__(text))
+
+
 def insert_spans(connection: sa.Connection, rows: Sequence[SpanRow]) -> None:
+    if len(rows) >= ROWS_PER_INSERT:
+        compress_quickly(connection)
     insert_rows(connection, waiting_spans, rows)
 
 
@@ -114,17 +128,18 @@ def assembled_among(
 def load_spans(connection: sa.Connection, trace_ids: Collection[str]) -> dict[str, list[Span]]:
     spans = defaultdict(list)
     parts = among(waiting_spans.c.trace_id, trace_ids)
+    names = waiting_spans.c.keys()
     for row in select_in_parts(connection, waiting_spans.select(), parts):
-        columns = row._asdict()
+        columns = dict(zip(names, row, strict=True))
         columns |= columns.pop("details")
         columns["ending"] = Ending(columns.pop("truncated"), columns.pop("empty"))
         columns["kind"] = SpanKind(columns["kind"])
         columns["traits"] = [Trait(trait) for trait in columns.get("traits", ())]
-        text = dict(row.content or {})
+        text = columns["content"] or {}
         if side_text := text.pop("side_text", None):
             columns["side_text"] = _read_side_text(**side_text)
         columns["content"] = read_content(**text) if text else _NO_CONTENT
-        spans[row.trace_id].append(Span(**columns))
+        spans[columns["trace_id"]].append(Span(**columns))
     return spans
 
 

@@ -6,20 +6,43 @@ from typing import Any
 import sqlalchemy as sa
 
 from monitor.events.schema import Content, Context, Turn
-from monitor.store.dialects import Key, delete_keys, insert_rows, matching, select_in_parts
+from monitor.store.dialects import (
+    ROWS_PER_INSERT,
+    Key,
+    compress_quickly,
+    delete_keys,
+    insert_rows,
+    matching,
+    select_in_parts,
+)
 from monitor.store.engines import to_json
 from monitor.store.schema.tables import Keep, exchanges, texts
+
+_BYTES_PER_INSERT = 2 * 2**20
 
 
 def save_texts(
     connection: sa.Connection, contents: dict[Key, tuple[Content, Keep]], now: float
 ) -> None:
-    rows = []
+    if len(contents) >= ROWS_PER_INSERT:
+        compress_quickly(connection)
+    rows: list[tuple[Any, ...]] = []
+    filled = 0
     for key, (content, keep) in contents.items():
         parts = (content.query, content.answer, to_json(content.contexts), to_json(content.history))
         size = sum(len(part if part.isascii() else part.encode()) for part in parts if part)
         rows.append((*key, now, int(keep), size, *parts))
+        filled += size
+        if len(rows) == ROWS_PER_INSERT or filled > _BYTES_PER_INSERT:  # The rows are a copy.
+            insert_rows(connection, texts, rows)
+            rows, filled = [], 0
     insert_rows(connection, texts, rows)
+
+
+def text_sizes(connection: sa.Connection, keys: Collection[Key]) -> dict[Key, int]:
+    query = sa.select(texts.c.service, texts.c.event_id, texts.c.size)
+    rows = select_in_parts(connection, query, matching(texts, keys))
+    return {(service, event_id): size for service, event_id, size in rows}
 
 
 def load_texts(connection: sa.Connection, keys: Collection[Key]) -> dict[Key, Content]:

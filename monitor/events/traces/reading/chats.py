@@ -19,7 +19,7 @@ from monitor.events.traces.reading.values import (
     unprinted,
     unquoted,
 )
-from monitor.events.traces.spans import UNKNOWN_DOCUMENTS, SideText
+from monitor.events.traces.spans import NO_SIDE_TEXT, UNKNOWN_DOCUMENTS, SideText
 
 _QUERY_KEYS = (
     *("question", "query", "query_str", "input", "user_input", "user_query", "user_message"),
@@ -33,6 +33,7 @@ _ANSWER_KEYS = (
 # OpenLLMetry and Langfuse record a function's arguments and result under these.
 _WRAPPER_KEYS = ("inputs", "outputs", "kwargs", "args", "data")
 _KEPT_TURNS = 10
+_NOTHING: tuple[Any, ...] = (None, [])
 _THINKING = re.compile(r"\s*<(think|thinking|reasoning)>.*?</\1>\s*", re.DOTALL)
 _CALLS = ("tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call")
 # The Responses API's tools that the provider runs. One item is both the call and its result.
@@ -50,6 +51,8 @@ class Chat:
 
     def __or__(self, other: "Chat") -> "Chat":
         """This one, with what it lacks from another record of the same call."""
+        if self is NO_CHAT or other is NO_CHAT:
+            return other if self is NO_CHAT else self
         own, others = self.content, other.content
         content = Content(
             own.query or others.query,
@@ -64,6 +67,9 @@ class Chat:
         blanks = [chat.is_blank for chat in (self, other) if chat.is_blank is not None]
         is_blank = all(blanks) if blanks else None
         return Chat(content, side_text, calls_a_tool, self.finish or other.finish, is_blank)
+
+
+NO_CHAT = Chat(Content(), NO_SIDE_TEXT)
 
 
 def _fuller(first: tuple[Context, ...], second: tuple[Context, ...]) -> tuple[Context, ...]:
@@ -81,6 +87,8 @@ class _Step:
 
 def read_chat(inputs: Any, outputs: Any, instructions: Any = None) -> Chat:
     """The last thing that the user said, what came before it, and the model's reply."""
+    if inputs in _NOTHING and outputs in _NOTHING and instructions is None:
+        return NO_CHAT  # As it is for all conventions but the span's own.
     given, made = _steps(inputs, "user"), _steps(outputs, "assistant")
     asked_at = max((n for n, step in enumerate(given) if step.kind == "user"), default=-1)
     before, after = given[: max(asked_at, 0)], given[asked_at + 1 :]
@@ -99,7 +107,8 @@ def read_chat(inputs: Any, outputs: Any, instructions: Any = None) -> Chat:
         hosted = UNKNOWN_DOCUMENTS
     results = (*earlier, *hosted)
     system_prompt = "\n\n".join(dict.fromkeys(filter(None, system))) or None
-    side_text = SideText(system_prompt=system_prompt, outside_results=results)
+    has_side_text = system_prompt or results
+    side_text = SideText(Content(), system_prompt, results) if has_side_text else NO_SIDE_TEXT
     calls_a_tool, replies = bool(made) and made[-1].kind == "call", as_list(outputs)
     if not replies:
         return Chat(content, side_text)
@@ -163,7 +172,8 @@ def _said(role: Any, parts: list[Any]) -> list[_Step]:
 
 def _tool_step(part: Any, tools: dict[str, str | None]) -> _Step | None:
     """The call or the result that a part of a message is, if it is either."""
-    fields = as_dict(part)
+    if not isinstance(fields := part, dict):
+        return None
     kind = str(fields.get("type"))
     if gemini := as_dict(first_of(fields, "function_response", "functionResponse")):
         return _result(gemini, gemini.get("response"), tools)

@@ -2,6 +2,7 @@
 Vercel AI SDK, the Langfuse SDK, Google ADK and Haystack."""
 
 import re
+from typing import Any
 
 from monitor.events import limits
 from monitor.events.messages import first_of
@@ -92,6 +93,7 @@ _LABELS = {
     "index": ("gen_ai.data_source.id",),
     "version": ("service.version", "langfuse.release"),
 }
+_LABEL_KEYS = frozenset(key for keys in _LABELS.values() for key in keys)
 _USAGE = {
     "input": (
         *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
@@ -102,6 +104,7 @@ _USAGE = {
         *("llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens"),
     ),
 }
+_USAGE_KEYS = {"langfuse.observation.usage_details", *_USAGE["input"], *_USAGE["output"]}
 _LANGFUSE_USAGE = {
     "input": ("input", "input_tokens", "prompt_tokens"),
     "output": ("output", "output_tokens", "completion_tokens"),
@@ -155,7 +158,9 @@ def _read_llamaindex_kind(attributes: Attributes) -> SpanKind:
 
 def read_labels(span: RawSpan, kind: SpanKind) -> dict[str, str]:
     attributes = span.resource | span.attributes
-    labels = {name: first_of(attributes, *keys) for name, keys in _LABELS.items()}
+    labels: dict[str, Any] = dict.fromkeys(_LABELS)
+    if not _LABEL_KEYS.isdisjoint(attributes):
+        labels = {name: first_of(attributes, *keys) for name, keys in _LABELS.items()}
     if kind not in (SpanKind.LLM, SpanKind.AGENT):
         labels["model"] = None  # An embedding model or a reranker did not write the answer.
     if isinstance(metadata := structured(attributes.get("metadata")), dict):
@@ -169,6 +174,8 @@ def read_labels(span: RawSpan, kind: SpanKind) -> dict[str, str]:
 
 
 def read_usage(attributes: Attributes) -> dict[str, int]:
+    if _USAGE_KEYS.isdisjoint(attributes):
+        return {}
     details = as_dict(structured(attributes.get("langfuse.observation.usage_details")))
     fields, names = (details, _LANGFUSE_USAGE) if details else (attributes, _USAGE)
     counts = {name: first_of(fields, *keys) for name, keys in names.items()}

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from typing import Any
 
 from monitor.events.finish_reasons import Finish
 from monitor.events.messages import first_of, text_of
 from monitor.events.schema import Content, Context
 from monitor.events.traces.reading.chats import (
+    NO_CHAT,
     Chat,
     find_answer,
     find_query,
@@ -50,6 +52,7 @@ _ASIDE_WORDS = {
     *("guard", "guardrail", "guardrails", "moderate", "moderation", "safety", "hallucination"),
     *("hallucinations", "title", "titler"),
 }
+_IS_MARK = methodcaller("startswith", MARKS)
 _STREAM = re.compile(r"<(?:async_)?generator\b|<[\w.]*Stream")
 
 
@@ -63,9 +66,9 @@ class SpanText:
 
 def read_text(span: RawSpan, kind: SpanKind) -> SpanText:
     attributes, finish = span.attributes, None
-    content, side_text, traits = Content(), NO_SIDE_TEXT, []
-    names = " ".join([span.name, *(str(attributes.get(key, "")) for key in _STEP_NAME)])
-    words = {word.lower() for word in _WORDS.findall(names)}
+    content, side_text, traits = NO_CHAT.content, NO_SIDE_TEXT, []
+    names = " ".join([span.name, *[str(attributes[k]) for k in _STEP_NAME if k in attributes]])
+    words = set(map(str.lower, _WORDS.findall(names)))
     if kind in (SpanKind.LLM, SpanKind.MESSAGES):
         chat = _read_llm_call(span)
         content, side_text, finish = chat.content, chat.side_text, chat.finish
@@ -81,7 +84,7 @@ def read_text(span: RawSpan, kind: SpanKind) -> SpanText:
         content, traits = _read_step(span, is_search=bool(words & _SEARCH_WORDS))
     if words & _ASIDE_WORDS:
         traits.append(Trait.NAMED_AS_ASIDE)
-    if any(key.startswith(MARKS) for key in attributes):
+    if any(map(_IS_MARK, attributes)):
         marked, own_traits = _read_marks(span)
         side_text, traits = replace(side_text, marked=marked), traits + own_traits
     return SpanText(content, side_text, traits, finish)
@@ -160,7 +163,8 @@ def _read_llm_call(span: RawSpan) -> Chat:
     elif attributes.get("ai.response.text") == "":
         response = [{"role": "assistant"}]
     chat = _read_genai_chat(span) | read_chat(inputs, outputs) | read_bodies(request, response)
-    return replace(chat, finish=reported or chat.finish or in_response)
+    finish = reported or chat.finish or in_response
+    return chat if finish == chat.finish else replace(chat, finish=finish)
 
 
 def _read_genai_chat(span: RawSpan) -> Chat:
@@ -169,6 +173,8 @@ def _read_genai_chat(span: RawSpan) -> Chat:
         if name == DETAILS_EVENT:
             found = event | found
     keys = ("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.system_instructions")
+    if found.keys().isdisjoint(keys):
+        return NO_CHAT
     inputs, outputs, instructions = (structured(found.get(key)) for key in keys)
     if f"{_ADK}event_id" in found:
         outputs = [_without_thoughts(as_dict(message)) for message in as_list(outputs)]

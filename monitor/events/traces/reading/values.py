@@ -30,6 +30,8 @@ _MAX_PRINTED_CHARACTERS = 100_000  # Python's parser takes far more memory than 
 
 def name_of(value: Any, limit: int = limits.MAX_ID_CHARACTERS) -> str | None:
     """An id or a label. One that is too long is cut, as the rest of its span is still good."""
+    if value is None:
+        return None
     text = text_of(str(value) if type(value) in (int, float) else value)
     return text and text.strip()[:limit]
 
@@ -37,7 +39,7 @@ def name_of(value: Any, limit: int = limits.MAX_ID_CHARACTERS) -> str | None:
 def structured(value: Any) -> Any:
     """A value that may come as it is or as JSON in a string. None if that JSON was cut off."""
     if not isinstance(value, str):
-        return clean(value)
+        return None if value is None else clean(value)
     if not value.lstrip().startswith(("{", "[")):
         return value
     try:
@@ -97,7 +99,7 @@ def flattened(attributes: Mapping[str, Any], prefix: str) -> dict[int, dict[str,
             index, _, rest = key.removeprefix(prefix).partition(".")
             if index.isascii() and index.isdecimal() and len(index) < 7:
                 items.setdefault(int(index), {})[rest] = value
-    return dict(sorted(items.items()))
+    return dict(sorted(items.items())) if len(items) > 1 else items
 
 
 def as_list(value: Any) -> list[Any]:

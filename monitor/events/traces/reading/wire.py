@@ -123,8 +123,11 @@ def _read_span(span: Any, resource: Attributes) -> RawSpan | None:
 
 
 def read_attributes(pairs: Any) -> Attributes:
-    wanted = (pair for pair in pairs if not pair.key.endswith(".embedding.vector"))
-    return {pair.key: read_value(pair.value) for pair in wanted}
+    attributes = {}
+    for pair in pairs:
+        if not (key := pair.key).endswith(".embedding.vector"):
+            attributes[key] = (value := pair.value).string_value or read_value(value)
+    return attributes
 
 
 def read_value(value: Any) -> Any:

@@ -51,7 +51,8 @@ def outside_reasoning(text: str) -> list[Span]:
     """The spans left without reasoning blocks, the tags around an answer, and special tokens."""
     kept: list[Span] = []
     start = position = _after_preamble(text)
-    while mark := _MARK.search(text, position):
+    has_marks = any(map(text.__contains__, "<[◁`"))  # Far quicker than the search.
+    while has_marks and (mark := _MARK.search(text, position)):
         position = mark.end()
         if mark["code"] or _is_mention(text, mark):
             continue
