@@ -65,6 +65,7 @@ def _ingest() -> list[timeseries.Panel]:
             query(per_second("rag_events_total", "", by="type"), "{{type}}"),
             query(per_second("rag_events_duplicate_total", ""), "duplicates"),
             query(per_second("rag_events_ignored_total", ""), "ignored"),
+            query(per_second("rag_backfill_events_total", ""), "as backfill"),
         ),
         graph(
             "Rejects",
@@ -78,6 +79,10 @@ def _ingest() -> list[timeseries.Panel]:
             "short",
             query(
                 "sum by (topic) (max by (topic, partition) (rag_kafka_consumer_lag))", "{{topic}}"
+            ),
+            query(
+                "sum by (topic) (increase(rag_kafka_missed_records_total[1h])) > 0",
+                "{{topic}}: deleted unread, last hour",
             ),
             steps=ceiling(1000),
         ),

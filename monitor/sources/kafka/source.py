@@ -34,6 +34,11 @@ _REQUEST_SECONDS = 5.0
 _POSITION_SECONDS = 3.0
 # aiokafka can go silent without an error, so a consumer that makes no progress is replaced.
 _STALL_SECONDS = 90.0
+_STORE_AWAY_SECONDS = 15.0  # Longer than a frozen replica can keep the others from the store.
+
+
+class _StoreAwayError(Exception):
+    pass
 
 
 class KafkaSource:
@@ -71,6 +76,8 @@ class KafkaSource:
         while not self._stopping.is_set():
             try:
                 await self._consume()
+            except _StoreAwayError:
+                await self._wait_for_store()
             except (KafkaError, OSError, UserError) as error:
                 await self._report(error)
             except Exception:
@@ -98,6 +105,7 @@ class KafkaSource:
         others = (
             self._probe_forever(consumer, offsets, connected),
             offsets.commit_forever(),
+            self._watch_store(),
             self._stopping.wait(),
         )
         tasks = [reading, *map(asyncio.create_task, others)]
@@ -116,6 +124,21 @@ class KafkaSource:
             self._registry_outage.cause = None  # The records that waited may go to another replica.
             self._metrics.lag.clear()
             await stop_client(consumer)
+
+    async def _watch_store(self) -> None:
+        """Raises when the store has long been away. Other replicas may still reach it."""
+        up_at = time.monotonic()
+        while time.monotonic() - up_at < _STORE_AWAY_SECONDS:
+            await asyncio.sleep(_STORE_AWAY_SECONDS / 30)
+            if self._runtime.database.is_up:
+                up_at = time.monotonic()
+        raise _StoreAwayError
+
+    async def _wait_for_store(self) -> None:
+        log.warning("Left the Kafka group until the store works, so that other replicas can read.")
+        self._is_up = self._outage.cause is None and not self._missing_topics  # Not Kafka's fault.
+        while not (self._runtime.database.is_up or self._stopping.is_set()):  # noqa: ASYNC110
+            await asyncio.sleep(_STORE_AWAY_SECONDS / 30)
 
     async def _report(self, error: BaseException) -> None:
         self._is_up = False

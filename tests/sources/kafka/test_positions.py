@@ -115,6 +115,17 @@ async def test_a_broker_without_topic_ids_still_loses_nothing_of_a_new_topic(rea
     assert scrape.total("rag_kafka_gaps_total") == 1
 
 
+async def test_a_replica_that_cannot_reach_the_store_hands_over_its_partitions(reader, monkeypatch):
+    monkeypatch.setattr(source, "_STORE_AWAY_SECONDS", 1.0)
+    async with reader.serving() as first, reader.serving() as second:
+        for cut_off, other, prefix in ((first, second, "a"), (second, first, "b")):
+            cut_off.runtime.database.is_open = False
+            reader.produce(prefix, 5)
+            await metric_reaches(other, "rag_events_total", 5)
+            await metric_reaches(cut_off, "rag_kafka_up", 1)
+            cut_off.runtime.database.is_open = True
+
+
 @pytest.mark.parametrize(
     ("position", "is_refused", "read_as", "move"),
     [
