@@ -16,13 +16,16 @@ from monitor.errors import UserError
 from monitor.pipeline.canary.verdicts import Canaries
 from monitor.pipeline.drift.worker import DriftWorker
 from monitor.pipeline.maintenance import StoreMaintenance
+from monitor.pipeline.own.worker import OwnScoringWorker
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scoring.scorer_process import ScorerFactory
 from monitor.pipeline.scoring.worker import ScoringWorker
 from monitor.review.worker import ReviewWorker
 from monitor.scoring.by_service import ServiceScorers
+from monitor.scoring.judge.client import Endpoint
 from monitor.scoring.loading import load_scorer
 from monitor.settings import Settings
+from monitor.signals.own.scorers import find_scorer
 from monitor.web import pages
 from monitor.web.api import baselines, probes, records
 from monitor.web.failures import explain_failures
@@ -52,7 +55,9 @@ class Service:
     ) -> None:
         self.settings = settings
         load = partial(load_scorer, time_limit=settings.scoring_timeout)
-        scorer_factory = scorer_factory or partial(ServiceScorers.loaded, settings, load)
+        scorer_factory = scorer_factory or partial(
+            ServiceScorers.loaded, settings.with_judge_share(), load
+        )
         self.runtime = Runtime.create(settings, scorer_factory, clock)
         self.url = self.grpc_url = ""  # Known once it listens.
         self._maintenance = StoreMaintenance(self.runtime, settings)
@@ -83,6 +88,11 @@ class Service:
             workers.append(
                 ScoringWorker(runtime, runtime.scorer, settings, smallest_batch, asks_judge)
             )
+        if runtime.scorer is not None and (settings.own_scorers or settings.has_judge_checks):
+            for name in settings.own_scorers:
+                find_scorer(name)  # A name that is not installed stops the start.
+            judge = Endpoint(settings.with_judge_share()) if settings.has_judge_checks else None
+            workers.append(OwnScoringWorker(runtime, settings, judge))
         return [*workers, *self._wiring.workers]
 
     async def __aenter__(self) -> Self:

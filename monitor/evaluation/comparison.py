@@ -48,7 +48,9 @@ def compare(runs: Sequence[SavedRun], wanted: Sequence[Metric] = ()) -> Comparis
         for indices in pairing.indices
     ]
     present = {name for row in table for values in row for name in values}
-    metrics = wanted or catalog.in_order(filter(None, map(catalog.find_metric, present)))
+    own = {metric.name: metric for run in runs for metric in run.own_metrics}
+    known = (own.get(name) or catalog.find_metric(name) for name in present)
+    metrics = [own.get(one.name, one) for one in wanted] or catalog.in_order(filter(None, known))
     rankings, lacking, unlike = [], [], []
     for metric in metrics:
         name = metric.name
@@ -57,7 +59,7 @@ def compare(runs: Sequence[SavedRun], wanted: Sequence[Metric] = ()) -> Comparis
             lacking.append(name)
         elif name in pairing.incomparable:
             unlike.append(name)
-        else:
+        elif name not in pairing.redefined:
             rankings.append(_ranking(metric, runs, rows))
     notes = list(pairing.notes)
     if thin := [one.metric.name for one in rankings if _is_thin(one, table)]:

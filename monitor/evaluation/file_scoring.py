@@ -1,11 +1,13 @@
 """Scoring each answer of a file as production would, for `score`."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from monitor.evaluation.own_scoring import OwnInput, OwnScoring
 from monitor.evaluation.settings import EvaluationSettings
 from monitor.events.finish_reasons import Finish
 from monitor.events.schema import Ending
@@ -42,7 +44,8 @@ class FileScorer:
         self.first = next(self._batches)
         self._note_missing_fields()
         self._settings = settings
-        self._scorers = ServiceScorers(settings, load_scorer)
+        self._scorers = ServiceScorers(settings.with_judge_share(), load_scorer)
+        self._own = OwnScoring(settings)
         for answer in self.first:  # Here, so that they load before the progress bar starts.
             self._scorers.of(answer.fields["service"])
         self.total = count_rows(path, options)
@@ -51,13 +54,15 @@ class FileScorer:
         self.outcomes: Counter[Outcome] = Counter()
         self.endings: Counter[str] = Counter()  # The answers that are `truncated`, and `empty`.
         self.means = {title: WeightedMean() for title in _AVERAGED}
+        self.own_counts: Counter[str] = Counter()  # By the name of an own signal, as is the next.
+        self.own_totals: dict[str, float] = defaultdict(float)
 
     def run(self, show: Callable[[FileAnswer, Score], None], advance: Advance) -> None:
         """Pass each answer to `show` once it is scored. A bad row has the outcome `error`."""
         done = 0
         for batch in chain([self.first], self._batches):
             scores = iter(self._score(batch))
-            for answer in self._with_endings(batch):
+            for answer in self._with_own_scores(self._with_endings(batch)):
                 cause = answer.fault or "the request failed"
                 score = next(scores) if answer.content else Score(Outcome.ERROR, error=cause)
                 score = score.without_contexts() if answer.contexts_unknown else score
@@ -66,6 +71,31 @@ class FileScorer:
             advance(self.reader.rows_read - done)
             done = self.reader.rows_read
         advance(self.reader.rows_read - done)  # The last rows may hold no answer.
+        for note in self._own.notes():
+            self._notify(f"{self.name}: {note}")
+
+    def _with_own_scores(self, batch: Sequence[FileAnswer]) -> Iterator[FileAnswer]:
+        """A record keeps the scores that its row had, declared or not, and gains the computed."""
+        given = [
+            OwnInput(self._settings.for_service(one.fields["service"]), one.content, one.scores)
+            for one in batch
+        ]
+        for answer, row, found in zip(batch, given, self._own.measure(given), strict=True):
+            own = row.settings.own
+            scores = {
+                name: value
+                for name, value in (answer.scores or {}).items()
+                if name not in own.scorers and name not in own.questions
+                if not (type(value) is float and not math.isfinite(value))  # JSON has no such.
+            }
+            for name, value in found.values.items():
+                self.own_counts[name] += 1
+                self.own_totals[name] += value
+                if own.signals[name].unit == "rate":
+                    scores[name] = bool(value)
+                elif name in own.scorers:
+                    scores[name] = value
+            yield replace(answer, fields=answer.fields | {"scores": scores}) if scores else answer
 
     def _score(self, batch: Sequence[FileAnswer]) -> list[Score]:
         answered = [(one.fields["service"], one.content) for one in batch if one.content]

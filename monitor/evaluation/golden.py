@@ -17,7 +17,8 @@ from monitor.events.finish_reasons import Finish, read_finish
 from monitor.events.joining import join_votes
 from monitor.events.limits import END_OF_TIME
 from monitor.events.rejects import BadEventError, Reason
-from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Feedback
+from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Feedback, ScoreEvent
+from monitor.events.scores import read_scores
 from monitor.events.settings import EventSettings
 from monitor.files.halves import join_halves
 from monitor.files.reader import row_decoder
@@ -49,6 +50,8 @@ class GoldenRow:
     place: str | None = None  # In its file, like "line 7".
     finish: Finish | None = None
     contexts_unknown: bool = False  # It is from a trace that does not show them.
+    scores: Mapping[str, Any] = field(default_factory=dict)  # The team's own, as they were given.
+    own_values: Mapping[str, float] = field(default_factory=dict)  # Of its own signals and checks.
 
     @property
     def name(self) -> str:
@@ -86,12 +89,15 @@ def read_golden(
 
     golden: dict[int, GoldenRow] = {}
     votes: dict[tuple[str, str], list[Feedback]] = defaultdict(list)
+    stated: list[ScoreEvent] = []
     for row in join_halves(rows, decode, lambda note: to_standard_error(f"{name}: {note}")):
         try:
             if row.error:
                 raise BadEventError(Reason.WRONG_SHAPE, row.error)
             if row.type == "feedback" and isinstance(vote := decode(row), Feedback):
                 votes[vote.service, vote.id].append(vote)
+            elif row.type == "score" and isinstance(event := decode(row), ScoreEvent):
+                stated.append(event)
             else:
                 golden[row.number] = _read_row(row, settings)
         except BadEventError as error:
@@ -99,8 +105,15 @@ def read_golden(
     if not golden:
         raise UserError(f"{name} has no rows to evaluate.")
     is_up = {key: join_votes(None, cast)[0].rating == "up" for key, cast in votes.items()}
+    later: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    for event in sorted(stated, key=lambda event: event.timestamp):
+        later[event.service, event.id].update(event.scores)
     return [
-        replace(one, thumbs_up=is_up.get((one.service, one.id), one.thumbs_up))
+        replace(
+            one,
+            thumbs_up=is_up.get((one.service, one.id), one.thumbs_up),
+            scores={**one.scores, **later.get((one.service, one.id), {})},
+        )
         for one in _with_one_spelling(golden[number] for number in sorted(golden))
     ]
 
@@ -137,6 +150,7 @@ def with_result(row: GoldenRow, data: Mapping[str, Any]) -> GoldenRow:
         error="the request failed" if fields.read_failed(data.get("error")) else None,
         finish=read_finish(data.get("finish_reason")),
         contexts_unknown=data.get("contexts_unknown") is True and not found.contexts,
+        scores=read_scores(data.get("scores")),
     )
 
 

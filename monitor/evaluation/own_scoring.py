@@ -58,6 +58,11 @@ class OwnScoring:
             self._unused.update(readings.faults.items())
         return found
 
+    @property
+    def unusable(self) -> Counter[str]:
+        """By name, how many values could not be used."""
+        return sum((Counter({name: count}) for (name, _), count in self._unused.items()), Counter())
+
     def notes(self) -> Iterator[str]:
         for (name, fault), count in self._unused.most_common(_NOTED_NAMES):
             finding, fix = explain(name, fault, count)

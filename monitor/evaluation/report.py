@@ -34,6 +34,7 @@ class Report:
     correctness_curve: Curve | None = None
     notes: list[str] = field(default_factory=list)
     named: Collection[str] = ()  # The metrics that were asked for by name.
+    unusable: Counter[str] = field(default_factory=Counter)  # Rows, by the own signal they lack.
 
     @cached_property
     def thresholds(self) -> dict[str, float]:
@@ -136,10 +137,10 @@ class Segment:
 
 
 def every_metric(rows: Iterable[GoldenRow], settings: EvaluationSettings) -> list[Metric]:
-    """The catalogue, the latency of each stage in the rows, and whatever has a threshold."""
+    """The catalogue, each stage's latency, own signals, and what has a threshold."""
     stages = {stage for row in rows for stage in row.latency_ms} - {"total"}
     by_stage = (f"latency_p{share}.{stage}" for stage in stages for share in (50, 95, 99))
-    extra = catalog.select([*by_stage, *settings.thresholds])
+    extra = [*catalog.select(by_stage), *settings.added_metrics(with_switched_off=True)]
     return catalog.in_order([*catalog.all_metrics(), *extra])
 
 

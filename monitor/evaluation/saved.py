@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from monitor.errors import UserError
 from monitor.evaluation.correctness import Curve
 from monitor.evaluation.golden import row_name
+from monitor.evaluation.metrics.catalog import Metric
 from monitor.evaluation.report import Report
 from monitor.phrasing import counted, listed
 
@@ -41,6 +42,7 @@ class SavedRun(BaseModel, allow_inf_nan=False):
     relevance_level: int
     rows: list[RunRow]
     correctness_curve: Curve | None = None
+    own_metrics: list[Metric] = []
 
     @classmethod
     def of(cls, report: Report) -> "SavedRun":
@@ -55,6 +57,7 @@ class SavedRun(BaseModel, allow_inf_nan=False):
             relevance_level=report.settings.relevance_level,
             rows=rows,
             correctness_curve=report.correctness_curve,
+            own_metrics=[metric for metric in report.wanted if metric.definition],
         )
 
 
@@ -103,6 +106,7 @@ class Pairing:
     indices: list[tuple[int, ...]]  # For each question that all runs share, its row in each.
     incomparable: set[str]  # Metrics that different scorers measured.
     notes: list[str]
+    redefined: set[str]  # Own signals whose definitions differ.
 
 
 def pair(runs: Sequence[SavedRun]) -> Pairing:
@@ -138,7 +142,16 @@ def pair(runs: Sequence[SavedRun]) -> Pairing:
     elif len({run.correctness_curve for run in runs if _CORRECTNESS in run.from_scorer}) > 1:
         incomparable = {_CORRECTNESS}
         notes.append(f"The runs' scorers differ in their calibration of {_CORRECTNESS}.")
-    return Pairing([tuple(keys[key] for keys in keyed) for key in shared], incomparable, notes)
+    definitions = {(one.name, one.definition) for run in runs for one in run.own_metrics}
+    redefined = {
+        name for name, count in Counter(name for name, _ in definitions).items() if count > 1
+    }
+    if redefined:
+        notes.append(
+            f"Not compared, since the runs define them differently: {listed(sorted(redefined))}."
+        )
+    indices = [tuple(keys[key] for keys in keyed) for key in shared]
+    return Pairing(indices, incomparable, notes, redefined)
 
 
 def _keyed(run: SavedRun) -> dict[tuple[str, str, str, int], int]:

@@ -1,17 +1,27 @@
 """Settings of `eval`, `gate` and `compare`."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ByteSize, Field, SecretStr, field_validator
+from pydantic import ByteSize, Field, SecretStr, ValidationInfo, field_validator
 
 from monitor.durations import Duration, parse_duration
 from monitor.errors import UserError
-from monitor.evaluation.metrics.catalog import Metric, Tier, metric_named
+from monitor.evaluation.metrics.catalog import (
+    Metric,
+    Tier,
+    is_built_in,
+    metric_named,
+    own_metrics,
+    select,
+)
 from monitor.events.mapping import check_target
 from monitor.events.settings import EventSettings
 from monitor.scoring.settings import ScoringSettings
+from monitor.signals.own.catalog import OwnSignals
+from monitor.signals.own.declarations import taken_name
 from monitor.signals.settings import SignalSettings
 
 _REPLY_FIELDS = (
@@ -23,6 +33,7 @@ _REPLY_FIELDS = (
     "model",
     "error",
     "finish_reason",
+    "scores",
 )
 _REPLY_ID_LISTS = ("retrieved_ids", "candidate_ids")
 
@@ -60,6 +71,19 @@ class EvaluationSettings(
     """How long `--target` may take over one question."""
 
     @property
+    def own_metrics(self) -> list[Metric]:
+        """Every service's own signals, each name as it is first declared."""
+        declared = [own_metrics(one.own) for one in reversed(self.variants())]
+        return list({name: metric for one in declared for name, metric in one.items()}.values())
+
+    def added_metrics(self, with_switched_off: bool) -> list[Metric]:
+        """The own signals of these very settings, and the built-in metrics in `thresholds`."""
+        theirs = self.signals.keys() | self.checks
+        limits = {name: limit for name, limit in self.thresholds.items() if name not in theirs}
+        names = (name for name, limit in limits.items() if with_switched_off or limit is not None)
+        return [*select(names), *own_metrics(self.own).values()]
+
+    @property
     def own_scorers(self) -> set[str]:
         """The entry points that any service's signals name."""
         return {name for one in self.variants() for name in one.own.scorers.values()}
@@ -74,13 +98,27 @@ class EvaluationSettings(
             return self
         return self.model_copy(update={"judge_token_budget": max(1, self.judge_token_budget // 2)})
 
+    @field_validator("signals", "checks")
+    @classmethod
+    def _own_names_are_no_metrics(cls, declared: dict[str, Any]) -> dict[str, Any]:
+        for name in filter(is_built_in, declared):
+            raise ValueError(taken_name(name))
+        return declared
+
     @field_validator("thresholds", mode="before")
     @classmethod
-    def _thresholds_fit_their_metrics(cls, given: Any) -> Any:
+    def _thresholds_fit_their_metrics(cls, given: Any, info: ValidationInfo) -> Any:
         if not isinstance(given, dict):
             return given
+        scores, checks = info.data.get("signals", {}), info.data.get("checks", {})
+        # The range of a score that only some services have is checked with their settings.
+        own = {
+            name: Metric(name, "generation", "", scale=math.inf, low=-math.inf) for name in scores
+        }
+        own |= {name: Metric(name, "generation", "") for name in checks if name not in scores}
+        own |= own_metrics(OwnSignals(scores, checks))
         try:
-            metrics = [metric_named(str(name)) for name in given]
+            metrics = [metric_named(str(name), own.values()) for name in given]
         except UserError as error:
             raise ValueError(str(error)) from None
         return {m.name: read_level(m, v) for m, v in zip(metrics, given.values(), strict=True)}
@@ -110,8 +148,10 @@ def read_level(metric: Metric, value: Any) -> float | None:
         return None
     if metric.quantile is not None:
         return parse_duration(text)
-    if re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-\d+)? ?%?", text):
-        level = float(text[:-1]) / 100 * metric.scale if text.endswith("%") else float(text)
-        if level <= metric.scale:
+    if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e-\d+)? ?%?", text):
+        level, span = float(text.removesuffix("%")), metric.scale - metric.low
+        level = metric.low + level / 100 * span if text.endswith("%") else level
+        if metric.low <= level <= metric.scale:
             return level
-    raise ValueError(f"{metric.name} takes a number from 0 to {metric.scale:g}, not {value!r}")
+    bounds = f" from {metric.low:g} to {metric.scale:g}" if math.isfinite(metric.low) else ""
+    raise ValueError(f"{metric.name} takes a number{bounds}, not {value!r}")

@@ -1,7 +1,7 @@
 """The answers that `score` finds in a file's rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +33,7 @@ class FileAnswer:
     fault: str | None = None
     finish: Finish | None = None
     contexts_unknown: bool = False
+    scores: Mapping[str, Any] | None = None  # The team's own.
 
 
 class AnswerReader:
@@ -54,7 +55,9 @@ class AnswerReader:
             except BadEventError as error:
                 yield _faulty(row, str(error))
                 continue
-            if not isinstance(event, Exchange):
+            if event.type == "score":
+                self.remarks["score event", "left out; `backtest` and `eval` read them"] += 1
+            elif not isinstance(event, Exchange):
                 self.remarks["vote", "left out"] += 1
             elif event.type == "request":
                 self.remarks["request", "had no response"] += 1
@@ -80,7 +83,7 @@ class AnswerReader:
         fields: dict[str, Any] = {"id": event.id or row.default_id, "service": event.service}
         fields |= {name: value for name, value in optional.items() if value}
         if event.failed:
-            return FileAnswer(row.place, fields)
+            return FileAnswer(row.place, fields, scores=event.scores)
         if event.content.answer is None:
             return FileAnswer(row.place, fields, fault="the response has no `answer`")
         return FileAnswer(
@@ -89,6 +92,7 @@ class AnswerReader:
             event.content,
             finish=event.finish,
             contexts_unknown=event.contexts_unknown,
+            scores=event.scores,
         )
 
 

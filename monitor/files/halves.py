@@ -71,6 +71,8 @@ def _joined(earlier: _Half, later: _Half) -> Row:
     data |= {name: content[name] for name in ("query", "answer")}
     data |= {name: getattr(exchange, name) for name in ("labels", "latency_ms", "session_id")}
     data |= {"type": "exchange", "error": exchange.failed}
+    if request[1].scores and response[1].scores:
+        data["scores"] = {**request[1].scores, **response[1].scores}
     if exchange.event_time:
         data["timestamp"] = exchange.event_time
     return replace(later[0], data=data)

@@ -55,6 +55,7 @@ def expire_by_age(
     deleted = [
         retention.delete_old_exchanges(connection, Keep.BRIEFLY, forget_before),
         retention.delete_old_endings(connection, forget_before),
+        retention.delete_lone_scores(connection, forget_before),
     ]
     return sweep.has_more or max(deleted) >= retention.ROWS_AT_A_TIME
 

@@ -34,6 +34,7 @@ class Chain:
             group="end-to-end",
             drift_baseline_scores=_BASELINE_SCORES,
             drift_persistence_seconds=0,
+            checks={"keeps_prompt": {"must_not_match": "You are a helpful"}},
             type_mapping={"heartbeat": "ignore"},
         )
         self.monitor.settings["external_url"] = self.monitor.url

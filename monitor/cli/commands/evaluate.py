@@ -47,10 +47,10 @@ class ScoringFlags:
     ] = False
     config: options.Config = None
 
-    def named_metrics(self) -> "list[Metric]":
+    def named_metrics(self, settings: "Settings") -> "list[Metric]":
         from monitor.evaluation.metrics.catalog import select
 
-        return select(filter(None, options.split_names(self.metrics)))
+        return select(filter(None, options.split_names(self.metrics)), settings.own_metrics)
 
     def load_settings(self, **flags: Any) -> "Settings":
         size = 0 if self.no_cache else None
@@ -116,22 +116,29 @@ class ReportFlags:
 
     def load_settings(self, scoring: ScoringFlags) -> "Settings":
         """Load the settings. `--threshold` and `--target-map` add to theirs."""
+        from pydantic import ValidationError
+
         from monitor.settings import load_settings
 
         base = scoring.load_settings(
             tier=self.tier, target_body=self.target_body, target_concurrency=self.concurrency
         )
         added = {}
+        own: dict[str, Any] = {"signals": base.signals, "checks": dict.fromkeys(base.checks)}
         for name, flag, pairs in (
             ("thresholds", "threshold", self.threshold),
             ("target_mapping", "target-map", self.target_map),
         ):
             try:
-                given = load_settings(None, environ={}, **{name: ",".join(pairs or ())})
+                given = load_settings(None, environ={}, **own, **{name: ",".join(pairs or ())})
             except UserError as error:
                 raise UserError(str(error).replace(name.replace("_", "-"), flag, 1)) from None
             added[name] = getattr(given, name)
-        return base.overruled(added)
+        try:
+            return base.overruled(added)
+        except ValidationError as error:  # A service may give an own signal another range.
+            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise UserError(f"Bad value for --threshold: {cause}") from None
 
 
 def evaluate(
@@ -151,7 +158,8 @@ def evaluate(
     """Evaluate a golden set by every metric that its rows allow."""
     from monitor.cli.output.evaluation import check_outputs, write_reports
 
-    settings, named = reporting.load_settings(scoring), scoring.named_metrics()
+    settings = reporting.load_settings(scoring)
+    named = scoring.named_metrics(settings)
     check_outputs(reporting.outputs, [file])
     evaluator = _evaluator(settings, reading)
     reports = [
@@ -200,9 +208,10 @@ def gate(
     from monitor.evaluation.metrics.catalog import in_order
     from monitor.evaluation.parts import earlier_run_of
 
-    settings, named = reporting.load_settings(scoring), scoring.named_metrics()
+    settings = reporting.load_settings(scoring)
+    named = scoring.named_metrics(settings)
     check_outputs(reporting.outputs, [file, against, waivers])
-    recorded = read_waivers(waivers) if waivers else []
+    recorded = read_waivers(waivers, settings.own_metrics) if waivers else []
     evaluator = _evaluator(settings, reading)
     parts = evaluator.read(file)
     wanted = [gated_metrics(named, part.settings) for part in parts]
@@ -237,7 +246,8 @@ def compare(
 
     if len(set(files)) < max(len(files), 2):
         raise UserError("Give two or more files to compare, each of them once.")
-    evaluator, wanted = _evaluator(scoring.load_settings(), reading), scoring.named_metrics()
+    settings = scoring.load_settings()
+    evaluator, wanted = _evaluator(settings, reading), scoring.named_metrics(settings)
     runs = []
     for file in files:
         run, *others = evaluator.saved_runs(file, wanted)

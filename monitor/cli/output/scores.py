@@ -76,6 +76,9 @@ def print_summary(run: FileScorer, stream: TextIO) -> None:
     known = {name: mean for name, mean in run.means.items() if mean.count}
     if means := [f"{name} {one.mean:.2f} (n={one.count:,})" for name, one in known.items()]:
         print(", ".join(means), file=stream, flush=True)
+    if counts := run.own_counts.items():
+        own = (f"{name} {run.own_totals[name] / n:z.2f} (n={n:,})" for name, n in counts)
+        print(", ".join(own), file=stream, flush=True)
     if endings := [f"{count:,} {name}" for name, count in sorted(run.endings.items())]:
         print(", ".join(endings), file=stream, flush=True)
     for (noun, fate), count in run.reader.remarks.items():

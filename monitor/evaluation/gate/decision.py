@@ -100,9 +100,8 @@ def gated_metrics(named: Sequence[Metric], settings: EvaluationSettings) -> list
     """The metrics to gate: those named or the usual ones, and a guard against refusals."""
     metrics = named
     if not named:
-        limits = settings.thresholds
         watched = [metric for metric in catalog.all_metrics() if metric.watched]
-        metrics = [*watched, *catalog.select(name for name in limits if limits[name] is not None)]
+        metrics = [*watched, *settings.added_metrics(with_switched_off=False)]
     guard = [catalog.metric_named(_REFUSAL_GUARD)] if any(m.answered_only for m in metrics) else []
     return catalog.in_order([*metrics, *guard])
 
@@ -120,6 +119,7 @@ def decide(
     else:
         waived = {waiver.metric for waiver in waivers if not waiver.why_not(None, today)}
         decision.doubts += _passes_that_hang_on_errors(report, waived | report.only_warning)
+        decision.doubts += _unusable_own_scores(report, waived, is_compared=earlier is not None)
     if earlier:
         _compare(decision, earlier)
     judged = {name for name, summary in report.metrics.items() if summary.status}
@@ -182,10 +182,23 @@ def _passes_that_hang_on_errors(report: Report, exempt: set[str]) -> Iterator[st
         if not unknown or summary.status in (None, "fail") or metric.quantile or name in exempt:
             continue
         values = [result.values[name] for result in report.rows if name in result.values]
-        worst = metric.scale if metric.lower_is_better else 0
+        worst = metric.scale if metric.lower_is_better else metric.low
         values += [worst] * unknown
         if summarise(metric, values, summary.threshold, report.error_rates).status == "fail":
             yield f"{name} would fail if the {counted(unknown, 'row')} with errors had been bad."
+
+
+def _unusable_own_scores(report: Report, exempt: set[str], is_compared: bool) -> Iterator[str]:
+    """Name each gated own signal whose scorer failed, or whose value was bad, on too many rows."""
+    for metric in report.wanted:
+        name, count = metric.name, report.unusable[metric.name]
+        is_gated = metric.definition and (is_compared or name in report.thresholds)
+        if (
+            is_gated
+            and name not in exempt
+            and count > report.settings.max_error_rate * len(report.rows)
+        ):
+            yield f"{name} has no usable value on {count:,} of {counted(len(report.rows), 'row')}."
 
 
 def _compare(decision: Decision, earlier: SavedRun) -> None:
@@ -193,7 +206,8 @@ def _compare(decision: Decision, earlier: SavedRun) -> None:
     pairing = pair([earlier, SavedRun.of(report)])
     rows = [report.rows[new] for _, new in pairing.indices]
     pairs = [(earlier.rows[old].metrics, report.rows[new].values) for old, new in pairing.indices]
-    comparable = [metric for metric in report.wanted if metric.name not in pairing.incomparable]
+    unalike = pairing.incomparable | pairing.redefined
+    comparable = [metric for metric in report.wanted if metric.name not in unalike]
     decision.against, decision.paired_rows = earlier.source, len(pairs)
     decision.changes = find_changes(comparable, pairs, report.settings.regression_margin)
     decision.notes += pairing.notes

@@ -62,7 +62,7 @@ def find_changes(
     changes = {}
     for metric, loss, p_value in zip(usable, losses.T, p_values(losses), strict=True):
         old, new = (aggregate(side, metric.quantile) for side in sides[metric])
-        least = margin * metric.scale
+        least = margin * (metric.scale - metric.low)
         if metric.quantile is not None:
             least = max(_LATENCY_SHARE * old, _LATENCY_SECONDS)
         is_large = metric.is_worse(new, old) and abs(new - old) >= least - 1e-9

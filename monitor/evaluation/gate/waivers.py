@@ -1,14 +1,23 @@
 """Recorded decisions to release in spite of a known failure."""
 
+from collections.abc import Collection
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PrivateAttr,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from monitor.errors import UserError
-from monitor.evaluation.metrics.catalog import metric_named
+from monitor.evaluation.metrics.catalog import Metric, metric_named
 from monitor.evaluation.settings import read_level
 
 _EXAMPLE = "- metric: context_recall\n  reason: The billing pages are not indexed yet."
@@ -23,13 +32,20 @@ class Waiver(BaseModel):
     expires: date | None = None  # The last day on which it holds.
     limit: float | None = None  # The worst value that it covers.
 
+    _measure: Metric = PrivateAttr()
+
     @model_validator(mode="before")
     @classmethod
-    def _read_metric_and_limit(cls, given: Any) -> Any:
+    def _read_metric_and_limit(cls, given: Any, info: ValidationInfo) -> Any:
         if not isinstance(given, dict) or "metric" not in given:
             return given
-        metric = metric_named(str(given["metric"]))
+        metric = metric_named(str(given["metric"]), info.context or ())
         return given | {"metric": metric.name, "limit": read_level(metric, given.get("limit"))}
+
+    @model_validator(mode="after")
+    def _keep_its_metric(self, info: ValidationInfo) -> Self:
+        self._measure = metric_named(self.metric, info.context or ())
+        return self
 
     def why_not(self, value: float | None, today: date) -> str | None:
         """Why it does not cover this value today. None if it does."""
@@ -37,11 +53,11 @@ class Waiver(BaseModel):
             return f"expired on {self.expires}"
         if self.limit is None:
             return None
-        is_past = value is None or metric_named(self.metric).is_worse(value, self.limit)
+        is_past = value is None or self._measure.is_worse(value, self.limit)
         return f"covers values only as far as {self.limit:g}" if is_past else None
 
 
-def read_waivers(path: Path) -> list[Waiver]:
+def read_waivers(path: Path, own: Collection[Metric] = ()) -> list[Waiver]:
     try:
         document = yaml.safe_load(path.read_bytes()) or []
     except OSError as error:
@@ -56,7 +72,7 @@ def read_waivers(path: Path) -> list[Waiver]:
     waivers = []
     for number, entry in enumerate(document, 1):
         try:
-            waivers.append(Waiver.model_validate(entry))
+            waivers.append(Waiver.model_validate(entry, context=own))
         except UserError as error:
             raise UserError(f"{path}, waiver {number}: {error}") from None
         except ValidationError as error:

@@ -2,11 +2,13 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from monitor.errors import UserError
+from monitor.signals.own.catalog import OwnSignals
+from monitor.signals.own.declarations import folded
 
 Tier = Literal["internal", "customer-facing", "high-stakes"]
 Stage = Literal["corpus", "retrieval", "ranking", "generation", "system"]
@@ -57,6 +59,8 @@ class Metric:
     quantile: float | None = None  # Set where rows are summed up by a quantile, not a mean.
     watched: bool = True  # Whether the gate looks at it unasked.
     answered_only: bool = False  # A refusal has no value, so it cannot lower the mean.
+    low: float = 0  # The lowest value of a mean.
+    definition: str | None = None  # Of a team's own signal. Only equal ones compare.
 
     def is_worse(self, value: float, than: float) -> bool:
         """Whether `value` is the worse one, by more than the rounding errors of a sum."""
@@ -124,6 +128,27 @@ _AT_CUTOFF = re.compile(rf"({'|'.join(_RANKING)})@([1-9][0-9]{{0,5}})")
 _ORDER = [*_RANKING, *_BY_NAME]
 
 
+def own_metrics(own: OwnSignals) -> dict[str, Metric]:
+    """A team's own signals and checks, which the gate looks at unasked."""
+    computed = {*own.patterns, *own.scorers, *own.questions}
+    return {
+        name: Metric(
+            name,
+            signal.stage or "generation",
+            "`answer`" if name in computed else f"`scores.{name}`",
+            signal.lower_is_better,
+            signal.scale,
+            low=signal.low,
+            definition=signal.field,
+        )
+        for name, signal in own.signals.items()
+    }
+
+
+def is_built_in(name: str) -> bool:
+    return folded(name) in map(folded, _ORDER)
+
+
 def find_metric(name: str) -> Metric | None:
     """Look a metric up. Any cut-off or stage will do: `ndcg@20`, `latency_p95.retrieval`."""
     if found := _AT_CUTOFF.fullmatch(name):
@@ -134,12 +159,16 @@ def find_metric(name: str) -> Metric | None:
     return _BY_NAME.get(name)
 
 
-def metric_named(name: str) -> Metric:
+def metric_named(name: str, own: Collection[Metric] = ()) -> Metric:
     """Look a metric up as people type it, or raise. Only a latency stage keeps its case."""
+    if theirs := [metric for metric in own if folded(metric.name) == folded(name)]:
+        return theirs[0]
     family, dot, stage = name.strip().partition(".")
     metric = find_metric(family.lower().replace("-", "_") + dot + stage)
     if metric is None:
-        close = difflib.get_close_matches(name.lower(), [m.name for m in all_metrics()], n=1)
+        close = difflib.get_close_matches(
+            name.lower(), [m.name for m in (*all_metrics(), *own)], n=1
+        )
         advice = f"Did you mean `{close[0]}`?" if close else "docs/evaluation.md lists them all."
         raise UserError(f"There is no metric {name!r}. {advice}")
     return metric
@@ -149,19 +178,21 @@ def all_metrics() -> list[Metric]:
     return [*select(_RANKING), *_PLAIN]
 
 
-def select(names: Iterable[str]) -> list[Metric]:
+def select(names: Iterable[str], own: Collection[Metric] = ()) -> list[Metric]:
     """The named metrics, in order. `ndcg` alone stands for each of the default cut-offs."""
     metrics: list[Metric] = []
     for name in names:
         if name.strip().lower() in _RANKING:
             metrics += [metric_named(f"{name.strip()}@{k}") for k in DEFAULT_CUTOFFS]
         else:
-            metrics.append(metric_named(name))
+            metrics.append(metric_named(name, own))
     return in_order(metrics)
 
 
 def in_order(metrics: Iterable[Metric]) -> list[Metric]:
     def place(metric: Metric) -> tuple[int, str, int]:
+        if metric.definition:
+            return len(_ORDER), metric.name, 0
         name, _, stage = metric.name.partition(".")
         family, _, cutoff = name.partition("@")
         return _ORDER.index(family), stage, int(cutoff or 0)

@@ -83,6 +83,9 @@ def as_cause_of(metric: Metric, failure: Failure | None) -> Failure | None:
     """A row's failure, if it can explain this metric. A bad answer does not explain a bad rank."""
     if metric.quantile is not None:
         return SLOW
+    if metric.definition:
+        fix = "read the answers that do worst on it"
+        return Failure("own_signal", metric.stage, f"your own signal {metric.name}", fix)
     is_later = failure and failure.stage == "generation" and metric.stage == "retrieval"
     return None if is_later or failure == SLOW else failure
 

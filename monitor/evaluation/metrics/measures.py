@@ -49,6 +49,7 @@ def measure(row: GoldenRow, probed: ProbeScores, scope: Scope) -> RowResult:
     else:
         _note_scorer_faults(result, probed)
         probed = {} if result.error else probed
+        result.values |= row.own_values
         _system(result, scope)
         _grounding(result, probed, scope)
         if not row.unanswerable:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 from monitor.evaluation.correctness import MatchFeatures
@@ -100,7 +100,7 @@ def summarise(
     rates: ErrorRates | None = None,
 ) -> Summary:
     if metric.quantile is None:
-        estimate = mean_interval(values, metric.scale)
+        estimate = _mean(metric, values)
     else:
         estimate = quantile_interval(values, metric.quantile)
     if metric.name == "satisfaction" and len(values) < MIN_VOTES:
@@ -111,3 +111,10 @@ def summarise(
     mean = math.fsum(values) / len(values)
     std = math.sqrt(math.fsum((value - mean) ** 2 for value in values) / max(len(values) - 1, 1))
     return Summary(metric, estimate, len(values), std, threshold, corrected)
+
+
+def _mean(metric: Metric, values: Sequence[float]) -> Estimate:
+    if not (low := metric.low):
+        return mean_interval(values, metric.scale)
+    found = mean_interval([value - low for value in values], metric.scale - low)
+    return Estimate(*(part + low for part in astuple(found)))

@@ -95,7 +95,7 @@ def _plot(summary: Summary, rows: Sequence[RowResult]) -> Plot:
     top = metric.scale
     if metric.quantile is not None:
         top = max(*values, summary.threshold or 0, 0.001) * 1.05
-    counts, edges = np.histogram(values, _BINS, (0, top))
+    counts, edges = np.histogram(values, _BINS, (metric.low, top))
     bars = [
         (
             round(100 * rows / counts.max(), 1),
@@ -104,8 +104,12 @@ def _plot(summary: Summary, rows: Sequence[RowResult]) -> Plot:
         )
         for rows, low, high in zip(counts.tolist(), edges, edges[1:], strict=False)
     ]
-    low, value, high = (round(100 * x / top, 1) for x in (judged.low, judged.value, judged.high))
-    threshold = None if summary.threshold is None else round(100 * summary.threshold / top, 1)
+
+    def place(value: float) -> float:
+        return round(100 * (value - metric.low) / (top - metric.low), 1)
+
+    low, value, high = map(place, (judged.low, judged.value, judged.high))
+    threshold = None if summary.threshold is None else place(summary.threshold)
     return Plot(low, value, high, threshold, bars)
 
 

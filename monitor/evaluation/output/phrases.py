@@ -39,7 +39,7 @@ def number(metric: Metric, value: float, signed: bool = False) -> str:
     sign = "+" if signed and round(value, 3) else ""
     if metric.quantile is not None:
         return f"{value:{sign}z.3f} s"
-    if metric.lower_is_better and metric.name.endswith("_rate"):
+    if metric.lower_is_better and metric.name.endswith("_rate") and not metric.definition:
         return f"{value:{sign}z.1%}"
     return f"{value:{sign}z.3f}"
 

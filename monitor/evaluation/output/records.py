@@ -22,6 +22,7 @@ def of_report(report: Report, decision: Decision | None = None) -> JsonObject:
         "metrics": of_metrics(report.metrics),
         "left_out": report.left_out,
         "fingerprint": report.fingerprint,
+        "own_metrics": [asdict(metric) for metric in report.wanted if metric.definition],
         "from_scorer": sorted(report.from_scorer),
         "correctness_curve": curve.model_dump() if curve else None,
         "tier": report.settings.tier,
