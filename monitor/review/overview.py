@@ -34,7 +34,9 @@ from monitor.store.review.scores import count_waiting
 from monitor.store.review.traffic import requests_and_errors
 
 # The most urgent first. `firing` pages, `drifting` opens a ticket, and `quiet` lacks traffic.
-Health = Literal["firing", "failing", "drifting", "unscored", "learning", "healthy", "quiet"]
+Health = Literal[
+    "firing", "failing", "drifting", "unscored", "backfill", "learning", "healthy", "quiet"
+]
 
 # A service is learning until one of these has a baseline. One without contexts lacks some.
 _PAGING_SCORES = [
@@ -168,4 +170,6 @@ def _summary(
         state = "unscored"
     elif progress < 1:
         state = "learning"
+    elif skew and skew.age > 0:
+        state = "backfill"
     return ServiceSummary(service, state, progress, status, skew)

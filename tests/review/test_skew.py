@@ -87,6 +87,17 @@ async def test_a_clock_that_is_ahead_is_reported_too(new_site):
     assert "dated 2h in the future" in await (await site.client.get("/")).text()
 
 
+async def test_a_service_that_has_gone_blind_is_not_called_healthy(new_site):
+    site = await new_site(**QUICK)
+    await Replica(site, FakeScorer()).take(healthy())
+    assert (await site.get("services/shop"))["state"] == "healthy"
+    await _look(site)
+    await _send(site, 2 * HOUR)
+    await _look(site)
+    assert (await site.get("services/shop"))["state"] == "backfill"
+    assert "Only backfill" in await (await site.client.get("/")).text()
+
+
 async def test_a_clock_that_is_ahead_hides_no_fall(new_site, clock):
     replica = Replica(await new_site(**QUICK), FakeScorer())
     await replica.take(healthy())
