@@ -80,9 +80,8 @@ def main():
             *_blind_spots(postgres),
         ]
         cases = [case for case in cases if re.search(options.only, case[0])]
-        figures = []
-        print("| Fault | Store | Replicas | Events | Sampled | Median seconds to catch up |")
-        print("|---|---|---|---|---|---|")
+        print("| Fault | Store | Replicas | Events | Sampled | Seconds to catch up | Worst |")
+        print("|---|---|---|---|---|---|---|")
         for number, (name, kind, store, replicas, fault) in enumerate(cases):
             settings = fairness.FLOOD_SETTINGS if fault is fairness.flood else {}
             with Cluster(
@@ -91,12 +90,9 @@ def main():
                 recoveries = scenarios.run(cluster, ["all"] * replicas, fault, options.rounds)
                 counts = f"{cluster.load.events:,} | {len(cluster.audit()):,}"
             seconds = statistics.median(recoveries)
-            print(f"| {name} | {kind} | {replicas} | {counts} | {seconds:.0f} |", flush=True)
-            figures += [
-                f"{name}, on {kind}: at most {max(values):.1f} {what}"
-                for what, values in cluster.figures.items()
-            ]
-    print("", *figures, sep="\n")
+            worst = ", ".join(f"{max(one):.1f} {what}" for what, one in cluster.figures.items())
+            row = f"| {name} | {kind} | {replicas} | {counts} | {seconds:.0f} | {worst} |"
+            print(row, flush=True)
     print("\nEvery event was stored once, and every sampled answer had one outcome.")
 
 
