@@ -109,8 +109,8 @@ class DriftStep:
     def _read_documents(
         self, connection: Connection, work: _StepInput, earlier: list[Observation]
     ) -> _Documents:
-        votes = (vote for vote in work.votes)
-        ids = {row.event_id for row in (*earlier, *work.scores, *votes, *work.endings, *work.own)}
+        answers = (*earlier, *work.scores, *work.votes, *work.endings)
+        ids = {row.event_id for row in answers} | {row.event_id for row in work.own}
         keys = [(self.service, event_id) for event_id in ids if event_id]
         found = documents_of(connection, keys, impartial_only=True)
         return {event_id: tuple(documents) for (_, event_id), documents in found.items()}

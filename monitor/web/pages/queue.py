@@ -104,7 +104,12 @@ class QueuePages(PageGroup):
                     yield await asyncio.to_thread(_as_csv, map(_cells, answers))
                 if page.next is None:
                     return
-                page = await self.site.read(browse, wanted, page.next, _ROWS_AT_A_TIME)
+                try:
+                    page = await self.site.read(browse, wanted, page.next, _ROWS_AT_A_TIME)
+                except Exception:
+                    # Behind an HTTP/1.0 proxy, a download that breaks off looks finished.
+                    yield _as_csv([["INCOMPLETE: the export failed here. Export it again."]])
+                    raise
 
         return _download(chunks(first), "answers.csv")
 

@@ -1,8 +1,11 @@
 import csv
 import io
 
+import aiohttp
 import pytest
 
+from monitor.review.queue import browse
+from monitor.store.database import StoreUnavailableError
 from tests.support.events import exchange
 
 
@@ -47,3 +50,21 @@ async def test_the_csv_has_every_match_however_many_steps_it_takes(site, monkeyp
     ):
         body = (await (await site.client.get(f"/queue.csv?{query}")).read()).decode("utf-8-sig")
         assert sorted(int(row["id"]) for row in csv.DictReader(io.StringIO(body))) == list(wanted)
+
+
+async def test_an_export_that_fails_part_way_says_so(new_site, monkeypatch):
+    monkeypatch.setattr(aiohttp.log.server_logger, "disabled", True)  # It logs the failure.
+    site = await new_site()
+    await site.add(exchange(), exchange("r-2"))
+
+    def fail_later(connection, wanted, after, _):
+        if after:
+            raise StoreUnavailableError("It is down.")
+        return browse(connection, wanted, after, 1)
+
+    monkeypatch.setattr("monitor.web.pages.queue.browse", fail_later)
+    with pytest.raises(aiohttp.ClientPayloadError):
+        await (await site.client.get("/queue.csv")).read()
+    async with aiohttp.ClientSession(version=aiohttp.HttpVersion10) as proxy:
+        text = await (await proxy.get(site.client.make_url("/queue.csv"))).text()
+    assert text.splitlines()[-1].startswith('"INCOMPLETE')
