@@ -1,13 +1,16 @@
 """Building blocks of statements, the same for SQLite and PostgreSQL."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, count, islice, repeat
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+
+from monitor.store.id_lists import is_among
 
 Key = tuple[str, str]  # A service and an event id.
 Values = Mapping[str, Any]  # By column.
@@ -56,33 +59,48 @@ def insert_rows(
     """Insert tuples of these columns, or of all, with JSON as text, at the driver's own speed."""
     if not rows:
         return
-    statement, marks, ending = _insert_parts(table, columns, overwrite, is_sqlite(connection))
+    statement = partial(_insert_statement, table, columns, overwrite, is_sqlite(connection))
     # Many rows a statement, since the driver gives up the GIL for each statement and must then
     # wait to get it back. Only two shapes of statement, so that both stay prepared.
     whole = len(rows) - len(rows) % ROWS_PER_INSERT
-    if whole:
-        starts = range(0, whole, ROWS_PER_INSERT)
-        flat = [tuple(chain.from_iterable(rows[n : n + ROWS_PER_INSERT])) for n in starts]
-        connection.exec_driver_sql(statement + ", ".join([marks] * ROWS_PER_INSERT) + ending, flat)
-    if whole < len(rows):
-        connection.exec_driver_sql(statement + marks + ending, list(rows[whole:]))
+    with _native_marks(connection):
+        if whole:
+            starts = range(0, whole, ROWS_PER_INSERT)
+            flat = [tuple(chain.from_iterable(rows[n : n + ROWS_PER_INSERT])) for n in starts]
+            connection.exec_driver_sql(statement(ROWS_PER_INSERT), flat)
+        if whole < len(rows):
+            connection.exec_driver_sql(statement(1), list(rows[whole:]))
 
 
 @cache
-def _insert_parts(
-    table: sa.Table, columns: tuple[str, ...] | None, overwrite: bool, for_sqlite: bool
-) -> tuple[str, str, str]:
-    """What comes before the rows, the marks of one row, and what comes after."""
+def _insert_statement(
+    table: sa.Table, columns: tuple[str, ...] | None, overwrite: bool, for_sqlite: bool, rows: int
+) -> str:
     names = [f'"{name}"' for name in columns or table.c.keys()]
-    marks = f"({', '.join(['?' if for_sqlite else '%s'] * len(names))})"
-    ending = ""
-    if overwrite:
-        changes = ", ".join(
-            f'"{c.name}" = excluded."{c.name}"' for c in table.c if not c.primary_key
-        )
-        key = ", ".join(table.primary_key.columns.keys())
-        ending = f" ON CONFLICT ({key}) DO UPDATE SET {changes}"
-    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ", marks, ending
+    marks = repeat("?") if for_sqlite else (f"${number}" for number in count(1))
+    values = ", ".join(f"({', '.join(islice(marks, len(names)))})" for _ in range(rows))
+    statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {values}"
+    if not overwrite:
+        return statement
+    changes = ", ".join(f'"{c.name}" = excluded."{c.name}"' for c in table.c if not c.primary_key)
+    key = ", ".join(table.primary_key.columns.keys())
+    return f"{statement} ON CONFLICT ({key}) DO UPDATE SET {changes}"
+
+
+@contextmanager
+def _native_marks(connection: sa.Connection) -> Iterator[None]:
+    """Have psycopg take PostgreSQL's own $1. It rewrites a long statement with %s at every run."""
+    if is_sqlite(connection):
+        yield
+        return
+    from psycopg import RawCursor
+
+    driver: Any = connection.connection.driver_connection
+    usual, driver.cursor_factory = driver.cursor_factory, RawCursor
+    try:
+        yield
+    finally:
+        driver.cursor_factory = usual
 
 
 def compress_quickly(connection: sa.Connection) -> None:
@@ -107,14 +125,14 @@ def matching(table: sa.Table, keys: Collection[Key]) -> Iterator[Condition]:
             chunk = ids[start : start + _KEYS_PER_QUERY]
             # Drivers keep a prepared statement for each length, so only powers of two occur.
             chunk += chunk[-1:] * (2 ** (len(chunk) - 1).bit_length() - len(chunk))
-            yield (table.c.service == service) & table.c.event_id.in_(chunk)
+            yield (table.c.service == service) & is_among(table.c.event_id, chunk)
 
 
 def among(column: sa.ColumnElement[str], ids: Collection[str]) -> Iterator[Condition]:
     """Conditions that together select these ids, in an order that replicas share."""
     ordered = sorted(ids)
     for start in range(0, len(ordered), _IDS_PER_QUERY):
-        yield column.in_(ordered[start : start + _IDS_PER_QUERY])
+        yield is_among(column, ordered[start : start + _IDS_PER_QUERY])
 
 
 def select_in_parts(connection: sa.Connection, query: Any, parts: Iterable[Condition]) -> list[Any]:

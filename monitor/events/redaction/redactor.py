@@ -61,7 +61,9 @@ class Redactor:
 
 
 def _all_text(content: Content) -> str:
-    parts = [content.query, content.answer, *(turn.text for turn in content.history)]
+    parts = [content.query, content.answer]
+    for turn in content.history:
+        parts.append(turn.text)
     for context in content.contexts:
         parts += (context.text, context.id)
     return "\n".join(filter(None, parts))
