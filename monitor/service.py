@@ -16,6 +16,7 @@ from monitor.errors import UserError
 from monitor.pipeline.canary.verdicts import Canaries
 from monitor.pipeline.drift.worker import DriftWorker
 from monitor.pipeline.maintenance import StoreMaintenance
+from monitor.pipeline.objectives import ObjectiveGauges
 from monitor.pipeline.own.worker import OwnScoringWorker
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scoring.scorer_process import ScorerFactory
@@ -62,6 +63,7 @@ class Service:
         self.url = self.grpc_url = ""  # Known once it listens.
         self._maintenance = StoreMaintenance(self.runtime, settings)
         self.drift = DriftWorker(self.runtime, settings)
+        self.runtime.registry.register(ObjectiveGauges(settings, self.drift.gauges.statuses))
         app = self._build_app()
         self._wiring = Wiring(self.runtime, settings, app)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=_FINISH_SECONDS)

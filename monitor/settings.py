@@ -13,8 +13,8 @@ import yaml
 from pydantic import ConfigDict, SecretStr, ValidationError
 
 from monitor.errors import UserError
-from monitor.evaluation.settings import EvaluationSettings
 from monitor.overrides import BY_SERVICE, setting_name
+from monitor.pipeline.objectives import ObjectiveSettings
 from monitor.scoring.settings import ScoringSettings
 from monitor.sinks.settings import SinkSettings
 from monitor.sources.kafka.settings import KafkaSettings
@@ -27,7 +27,7 @@ _CONFIG_VARIABLE = PREFIX + "CONFIG"
 _SERVICE_LINK = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_(TCP|UDP)(_.+)?)")
 
 
-class Settings(EvaluationSettings, WebSettings, KafkaSettings, SinkSettings, ScoringSettings):
+class Settings(ObjectiveSettings, WebSettings, KafkaSettings, SinkSettings, ScoringSettings):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )

@@ -16,6 +16,7 @@ from pydantic import ByteSize, SecretStr
 
 from monitor.cli.app import build_app
 from monitor.durations import Duration, format_duration
+from monitor.overrides import BY_SERVICE
 from monitor.pipeline.metrics import catalog
 from monitor.pipeline.metrics.collectors import GaugeGroup
 from monitor.settings import Settings
@@ -33,7 +34,9 @@ unknown one is an error.
 
 Write times as `30s`, `15m` or `7d`, and sizes as `512MiB`. In a variable, a list is `a,b`, a map \
 is `a=1,b=2`, and either may be JSON. A secret can also be read from a file that `<name>_file` \
-names."""
+names.
+
+The last column marks those that [can differ by service](services.md)."""
 _METRICS = """\
 `GET /metrics` serves these, and the standard `process_*` ones. Counters and histograms are each \
 replica's own: sum them. The drift, backlog and store gauges come from the shared store: take \
@@ -86,12 +89,12 @@ def settings_page():
         if base.__module__.startswith("monitor.") and base is not Settings:
             title = base.__name__.removesuffix("Settings")
             areas[title] = [
-                [f"`{name}`", _default(field), _meaning(field)]
+                [f"`{name}`", _default(field), _meaning(field), "yes" * (name in BY_SERVICE)]
                 for name, field in base.model_fields.items()
                 if name in inspect.get_annotations(base)
             ]
     tables = (
-        f"## {title}\n\n{_table(['Setting', 'Default', 'Meaning'], rows)}"
+        f"## {title}\n\n{_table(['Setting', 'Default', 'Meaning', 'By service'], rows)}"
         for title, rows in sorted(areas.items())
         if rows
     )

@@ -120,4 +120,21 @@ def test_overruling_values_beat_the_blocks_and_leave_the_rest():
 
 
 def test_all_that_may_differ_are_settings():
-    assert BY_SERVICE - {"signals", "checks", "objectives"} <= Settings.model_fields.keys()
+    assert Settings.model_fields.keys() >= BY_SERVICE
+
+
+def test_a_general_margin_may_name_a_signal_that_a_service_lacks():
+    settings = Settings(
+        signals={"toxicity": {"better": "lower"}},
+        drift_margins={"toxicity": 0.1, "judge": 0.2},
+        services={
+            "legal": {"signals": {"toxicity": None}},
+            "shop": {"signals": {"judge": {"better": "higher"}}},
+        },
+    )
+
+    assert [list(own.own.signals) for own in settings.variants()] == [
+        ["toxicity"],
+        [],
+        ["toxicity", "judge"],
+    ]

@@ -139,11 +139,10 @@ prometheusRule:
   repositoryUrl: ""  # Goes before docs/runbooks.md: https://git.example.com/rag-monitor/blob/main
   alertLabels: {}  # Added to every alert, for routing.
   disabledAlerts: []
-  tier: customer-facing  # Or internal, or high-stakes. docs/alerts.md has their objectives.
+  # The rules follow `tier`, `objectives` and `services` under `settings`. These win over them.
+  tier: ""
   objectives: {}
-  #  latency_p99: 10
   services: {}
-  #  claims-assistant: {tier: high-stakes, objectives: {faithfulness: 0.95}}
 
 dashboards:
   enabled: false

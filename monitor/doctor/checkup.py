@@ -6,9 +6,12 @@ import time
 from monitor.doctor.broker import check_kafka
 from monitor.doctor.own_signals import check_scorers
 from monitor.doctor.report import Checklist
+from monitor.doctor.services import check_blocks
 from monitor.doctor.store import check_store
 from monitor.errors import UserError
 from monitor.events.schema import Content, Context
+from monitor.phrasing import listed
+from monitor.scoring.by_service import ServiceScorers, distinct_scorers
 from monitor.scoring.loading import load_scorer
 from monitor.scoring.results import Outcome
 from monitor.settings import Settings
@@ -41,7 +44,9 @@ def run_checks(settings: Settings, records: int, show: int, with_models: bool) -
     elif settings.role == "ingest":
         report.skip("The ingest role loads none.")
     else:
-        _check_models(report, settings)
+        scorers = ServiceScorers(settings, load_scorer)
+        for services in distinct_scorers(settings):
+            _check_models(report, settings, scorers, services)
         check_scorers(report, settings, _TRIAL[0])
     return report.conclude()
 
@@ -54,13 +59,17 @@ def _check_settings(report: Checklist, settings: Settings) -> None:
         report.ok(f"Role {settings.role}, scoring {settings.sample_rate * 100:g}%. Set: {given}.")
     except UserError as error:
         report.fail(str(error))
+    check_blocks(report, settings)
     if closed := closed_tokens(settings):
         report.warn(
             f"{settings.host} is not loopback, so routes without a token will be refused.",
             f"Set {' and '.join(closed)}.",
         )
     if settings.sample_rate == 0 and not settings.min_per_hour:
-        report.warn("No answer will be sampled, so drift cannot be seen.", "Raise `sample_rate`.")
+        whose = " of the other services" if settings.services else ""
+        report.warn(
+            f"No answer{whose} will be sampled, so drift cannot be seen.", "Raise `sample_rate`."
+        )
     if settings.kafka_security_protocol == "SASL_PLAINTEXT":
         report.warn("Kafka's login and users' text go unencrypted.", "Use a SASL_SSL listener.")
     if settings.role != "all" and not settings.store.get_secret_value().startswith("postgres"):
@@ -70,10 +79,15 @@ def _check_settings(report: Checklist, settings: Settings) -> None:
         )
 
 
-def _check_models(report: Checklist, settings: Settings) -> None:
-    report.detail(f"Loading the {settings.profile} profile. The first time, it downloads models.")
+def _check_models(
+    report: Checklist, settings: Settings, scorers: ServiceScorers, services: list[str | None]
+) -> None:
+    """Try the scorer that these services have."""
+    profile = settings.for_service(services[0]).profile
+    whose = f" for {listed(filter(None, services))}" if services[0] else ""
+    report.detail(f"Loading the {profile} profile{whose}. The first time, it downloads models.")
     try:
-        scorer = load_scorer(settings)
+        scorer = scorers.of(services[0])
     except UserError as error:
         report.fail(str(error))
         return

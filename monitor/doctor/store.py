@@ -13,6 +13,7 @@ from pydantic import ByteSize
 from monitor.doctor.contexts import check_contexts
 from monitor.doctor.own_signals import check_unused
 from monitor.doctor.report import Checklist
+from monitor.doctor.services import check_block_names
 from monitor.doctor.traces import check_traces
 from monitor.durations import HOUR
 from monitor.errors import UserError
@@ -106,9 +107,12 @@ def _check_contents(report: Checklist, settings: Settings, found: Inspection) ->
             "GET /api/v1/rejects shows where they came from.",
         )
     for service, counts in found.traces.items():
-        check_traces(report, settings, f"The latest from {service} are", counts)
+        check_traces(
+            report, settings.for_service(service), f"The latest from {service} are", counts
+        )
     for service, unused in found.unused_scores.items():
         check_unused(report, f"Lately in {service}", unused)
+    check_block_names(report, settings, found.services)
     check_contexts(report, found.contents)
 
 

@@ -42,7 +42,7 @@ class EvaluationSettings(
     EventSettings, ScoringSettings, SignalSettings, use_attribute_docstrings=True
 ):
     tier: Tier = "customer-facing"
-    """The risk tier whose thresholds apply offline."""
+    """The risk tier, which gives the gate its thresholds and the alert rules their objectives."""
     thresholds: dict[str, float | None] = Field(default={})
     """Thresholds in place of the tier's, by metric. `off` takes one away."""
     relevance_level: int = Field(default=1, ge=1)

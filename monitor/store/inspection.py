@@ -42,6 +42,7 @@ class Inspection:
     can_write: bool
     size: int = 0
     backlog: int = 0
+    services: list[str] = field(default_factory=list)
     erasures: Pending | None = None
     skews: dict[str, Skew] = field(default_factory=dict)
     unused_scores: dict[str, dict[tuple[str, str], int]] = field(default_factory=dict)
@@ -76,6 +77,7 @@ def _inspect(connection: sa.Connection, answers: int) -> Inspection:
     found = Inspection(schema, known, can_write)
     if schema == known[0]:
         found.size = data_size(connection)
+        found.services = list(known_services(connection))
         found.backlog = sum(queue.backlog(connection).values())
         found.erasures = pending(connection)
         found.skews = load_skews(connection)

@@ -33,6 +33,19 @@ def doctor(capsys, tmp_path):
     return run
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+async def test_a_block_for_a_service_that_was_never_seen_is_pointed_out(
+    doctor, new_pipeline, store
+):
+    await new_pipeline().send(exchange(service="legal"), exchange())
+    services = {"Legal": {"sample_rate": 1}, "shop": {"sample_rate": 0}}
+    passed, printed = doctor(store=store, services=services)
+
+    assert passed and "Legal has 100% scored. Set for it: sample_rate." in printed
+    assert "Did you mean legal?" in printed and "names shop" not in printed
+    assert "No answer of shop will be sampled" in printed
+
+
 def _topic_of(kafka, *events):
     topic = kafka.create_topic(partitions=2)
     kafka.produce(topic, [json.dumps(event).encode() for event in events], partition=1)

@@ -51,7 +51,6 @@ class Ingest:
         reads_all = all(own.needs_all_text for own in settings.variants())
         self.decoder = Decoder(settings, None if reads_all else settings.may_keep_text)
         self.redactors = Redactors(settings)
-        self.redactor = self.redactors.strictest
         self.work_queued = asyncio.Event()  # Set when a batch gave the scorer something to do.
         self.commit_listeners: list[Callable[[WriteResult], None]] = [recorder.count_batch]
         self._database = database

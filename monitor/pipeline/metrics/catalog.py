@@ -272,6 +272,16 @@ DRIFT_WORKER_GAUGES = GaugeGroup(
         "up": "1 if this replica's latest pass over drift worked.",
     },
 )
+TIER_GAUGES = GaugeGroup(
+    "rag_tier_",
+    ["service", "scope", "tier"],
+    {"info": "1 for the `tier` that is set. `scope` is `service` for its block, else `general`."},
+)
+OBJECTIVE_GAUGES = GaugeGroup(
+    "rag_",
+    ["service", "scope", "signal"],
+    {"objective": "Each of the `objectives` that is set. Latency and silence are in seconds."},
+)
 AUDIT_GAUGES = GaugeGroup(
     "rag_audit_",
     _SERVICE,

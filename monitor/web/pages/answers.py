@@ -46,6 +46,7 @@ class AnswerPages(PageGroup):
         answer = await self.site.read(load_answer, _key(request))
         content, evaluation = answer.content or Content(), answer.evaluation
         claims = (evaluation and evaluation["claims"]) or []
+        own = self.site.settings.for_service(answer.exchange.service)
         return await self.site.page(
             request,
             "answer.html",
@@ -56,13 +57,15 @@ class AnswerPages(PageGroup):
             own_signals=self.site.settings.for_service(answer.exchange.service).own.signals,
             # Lazily, so that it is done with the rendering, off the event loop.
             evidence=(context_pieces(c.text, i, claims) for i, c in enumerate(content.contexts)),
-            trace_url=trace_url(self.site.settings.trace_url, answer.exchange),
+            trace_url=trace_url(own.trace_url, answer.exchange),
+            own_settings=own,
         )
 
     async def api(self, request: web.Request) -> web.Response:
         allow_only(request)
         answer = await self.site.read(load_answer, _key(request))
-        url = trace_url(self.site.settings.trace_url, answer.exchange)
+        own = self.site.settings.for_service(answer.exchange.service)
+        url = trace_url(own.trace_url, answer.exchange)
         return await self.site.json(_view(answer) | {"trace_url": url})
 
     async def label_form(self, request: web.Request) -> web.Response:

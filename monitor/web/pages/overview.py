@@ -60,7 +60,9 @@ class OverviewPages(PageGroup):
         if chosen.state == "learning" and await site.read(can_end_learning, service, start, now):
             words = ("set", "--since", since, "--provisional")
             set_command = site.baseline_command(request, service, *words)
-        faults = trace_faults(overview.latest_traces, site.settings.contexts_from_prompt)
+        faults = trace_faults(
+            overview.latest_traces, site.settings.takes_contexts_from_prompt(service)
+        )
         skews = [describe_skew(service, chosen.skew, now)] if chosen.skew else []
         return await site.page(
             request,

@@ -27,5 +27,6 @@ class SentencePages(PageGroup):
         incident = await site.read(load_incident, parameter(request, "id") or "")
         author = site.author(request, body) if request.match_info["action"] == "ignore" else None
         sentence = parameter(request, "sentence") or ""
-        await site.write(set_ignored, incident, sentence, author, site.settings, site.now())
+        settings = site.settings.for_service(incident.service)
+        await site.write(set_ignored, incident, sentence, author, settings, site.now())
         return author

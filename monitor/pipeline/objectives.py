@@ -1,0 +1,74 @@
+"""The tiers and objectives of the settings, exported for the alert rules to read."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from pydantic import Field, field_validator
+
+from monitor.durations import parse_duration
+from monitor.evaluation.metrics.catalog import metric_named
+from monitor.evaluation.settings import EvaluationSettings, read_level
+from monitor.pipeline.metrics import catalog
+from monitor.pipeline.metrics.collectors import GaugeRow
+
+_SILENCE = "silence_seconds"
+# Those of deploy/prometheus/rules/objectives.yml, which has each tier's values.
+OBJECTIVES = (
+    *("faithfulness", "answer_relevancy", "hallucination_rate", "satisfaction"),
+    *("latency_p50", "latency_p95", "latency_p99", "error_rate", _SILENCE),
+)
+
+
+class ObjectiveSettings(EvaluationSettings):
+    objectives: dict[str, float] = Field(
+        default={},
+        description="What the alert rules hold a service to in place of its tier's values, such as "
+        "`latency_p99=10s`.",
+    )
+
+    @field_validator("objectives", mode="before")
+    @classmethod
+    def _objectives_fit_their_signals(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {name: _read_objective(name, value) for name, value in given.items()}
+
+
+def _read_objective(name: str, value: Any) -> float:
+    if name not in OBJECTIVES:
+        raise ValueError(f"{name!r} is not one of {', '.join(OBJECTIVES)}")
+    level = (
+        parse_duration(str(value)) if name == _SILENCE else read_level(metric_named(name), value)
+    )
+    if level is None:
+        raise ValueError(f"{name} needs a value. To be rid of its alert, give it a lax one")
+    return level
+
+
+class ObjectiveGauges(Collector):
+    """Exports only what has been set. The rules have the defaults, and users' own choices."""
+
+    def __init__(self, settings: ObjectiveSettings, known: Collection[str]) -> None:
+        """`known` is the services with traffic, and is kept up to date by its owner."""
+        self._settings = settings
+        self._known = known
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        tiers: list[GaugeRow] = []
+        objectives: list[GaugeRow] = []
+        for service in sorted({*self._known, *self._settings.services}):
+            own = self._settings.for_service(service)
+            block = self._settings.services.get(service, {})
+            if "tier" in own.model_fields_set:
+                tiers.append(([service, _scope("tier" in block), own.tier], {"info": 1}))
+            for signal, value in own.objectives.items():
+                scope = _scope(signal in block.get("objectives", ()))
+                objectives.append(([service, scope, signal], {"objective": value}))
+        yield from catalog.TIER_GAUGES.families(tiers)
+        yield from catalog.OBJECTIVE_GAUGES.families(objectives)
+
+
+def _scope(is_in_block: bool) -> str:
+    return "service" if is_in_block else "general"
