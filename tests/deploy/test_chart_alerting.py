@@ -32,7 +32,7 @@ def test_packaged_chart_has_the_shipped_rules_and_dashboards(tmp_path):
     (package,) = tmp_path.iterdir()
     wanted = {"enabled": True, "allNamespaces": True}
     objects = render({"prometheusRule": wanted, "dashboards": {"enabled": True}}, chart=package)
-    assert rules(objects)[1:] == [
+    assert rules(objects) == [
         rule | {"labels": rule["labels"] | {"namespace": "rag"}} if "alert" in rule else rule
         for rule in shipped.rules()
     ]
