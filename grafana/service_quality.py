@@ -109,9 +109,6 @@ def _summary() -> list[stat.Panel]:
 
 
 def _quality() -> list[timeseries.Panel]:
-    def outcome_share(outcome: str) -> str:
-        return share(total("rag_evaluations_total", f'{SERVICE}, outcome="{outcome}"'), _JUDGED)
-
     def score(signal: str, description: str, *more: prometheus.Dataquery) -> timeseries.Panel:
         return graph(
             SIGNALS[signal].title,
@@ -143,10 +140,10 @@ def _quality() -> list[timeseries.Panel]:
         ),
         graph(
             "Refusals and missing contexts",
-            "Shares of the sample. They rise when retrieval finds nothing, or questions change.",
+            "Shares of all answers. They rise when retrieval finds nothing, or questions change.",
             "percentunit",
-            query(outcome_share("refusal"), "refusals"),
-            query(outcome_share("no_context"), "no contexts"),
+            query(_mean("refusal_rate"), "refusals"),
+            query(_mean("no_context_rate"), "no contexts"),
             query(_JUDGED, "count"),
         ),
         graph(

@@ -16,7 +16,7 @@ from monitor.canary.series import (
     without_floods,
 )
 from monitor.drift.detection.limits.budget import paging_margin
-from monitor.drift.settings import DriftSettings
+from monitor.drift.settings import ERROR_RATE, DriftSettings
 from monitor.drift.tallies import Tally
 from monitor.signals.registry import LATENCY, RECURRING_SENTENCE, Signal, Source
 from monitor.stats.sequences import Sample
@@ -26,7 +26,7 @@ Reference = Literal["concurrent", "baseline", "earlier", "fixed"]
 
 REFUSALS = "refusal_rate"
 ERRORS = Signal(
-    "error_rate", "Error rate", "failed", source=Source.TRAFFIC, unit="rate", lower_is_better=True
+    ERROR_RATE, "Error rate", "failed", source=Source.TRAFFIC, unit="rate", lower_is_better=True
 )
 
 _ROWS_TO_CALL_ABSENT = 100
@@ -78,6 +78,13 @@ def canary_signals(settings: DriftSettings) -> list[Signal]:
     """The signals that page, and the refusal and error rates."""
     names = dict.fromkeys([*settings.paging_signals, REFUSALS])
     return [*(settings.all_signals[name] for name in names), ERRORS]
+
+
+def terms_of(settings: DriftSettings) -> str:
+    """What a verdict means. One that was given on other terms does not stand."""
+    names = sorted(signal.name for signal in canary_signals(settings))
+    margins = [(name, settings.margin_of(name), settings.has_set_margin(name)) for name in names]
+    return repr((margins, settings.drift_latency_margin))
 
 
 def judge(

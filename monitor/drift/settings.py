@@ -11,6 +11,8 @@ from monitor.durations import DAY
 from monitor.signals.registry import SIGNALS, mean_signals
 from monitor.signals.settings import SignalSettings, declared_in
 
+ERROR_RATE = "error_rate"  # No signal of drift, but a canary is held to a margin on it.
+
 Margin = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -72,7 +74,7 @@ class DriftSettings(SignalSettings):
     @classmethod
     def _margins_fit(cls, margins: dict[str, float], info: ValidationInfo) -> dict[str, float]:
         own = declared_in(info.data)
-        _check_names(margins, [*mean_signals(), *own])
+        _check_names(margins, [*mean_signals(), ERROR_RATE, *own])
         spans = {name: signal.span if signal else math.inf for name, signal in own.items()}
         for name, margin in margins.items():
             if margin >= (span := spans.get(name, 1)):
@@ -95,7 +97,7 @@ class DriftSettings(SignalSettings):
 
     def margin_of(self, signal: str) -> float:
         """The margin as a difference of levels, which is a share of the signal's range."""
-        if signal in SIGNALS:
+        if signal in SIGNALS or signal == ERROR_RATE:
             return self.drift_margins.get(signal, self.drift_margin)
         own, margin = self.own.signals.get(signal), self.drift_margins.get(signal)
         return margin / own.span if own and margin else self.drift_margin

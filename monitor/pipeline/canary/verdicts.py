@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import structlog
 
-from monitor.canary.judging import judge
+from monitor.canary.judging import judge, terms_of
 from monitor.canary.releases import CanaryQuery, GivenVerdict
 from monitor.canary.report import CanaryReport, View
 from monitor.durations import DAY, HOUR
@@ -33,7 +33,7 @@ def load_report(
         if service not in known_services(connection):
             why = f"The service {service!r} has sent no event, or came after `max_services`."
         return CanaryReport(query, judge(evidence, settings), why_unseen=why)
-    given = None if query.since else releases.load_verdict(connection, query)
+    given = None if query.since else releases.load_verdict(connection, query, terms_of(settings))
     earlier = given if given and given.until >= run.since else None
     judgement = judge(evidence, settings, earlier.verdict if earlier else "wait")
     return CanaryReport(query, judgement, run, earlier)
@@ -57,7 +57,8 @@ class Canaries:
             report = await self._database.read(load_report, query, self._settings, now)
             if report.run and report.is_news and not query.since:
                 given = GivenVerdict(report.verdict, now, report.run.last_seen)
-                await self._database.write(releases.save_verdict, query, given)
+                terms = terms_of(self._settings.for_service(query.release.service))
+                await self._database.write(releases.save_verdict, query, terms, given)
                 log.info(
                     "A release has a verdict.", **query.release._asdict(), verdict=given.verdict
                 )

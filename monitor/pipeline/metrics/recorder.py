@@ -25,7 +25,7 @@ _EXEMPLARS_A_BATCH = 8
 
 
 def _averaged_signals() -> list[str]:
-    """The signals that the weighted and release metrics have."""
+    """The signals that the release metrics have."""
     signals = scored_signals() | ending_signals()
     return [name for name, signal in signals.items() if not signal.outcome]
 
@@ -64,7 +64,7 @@ class MetricsRecorder:
                 metrics.feedback.labels(service, rating)
             for counter in (metrics.requests, metrics.errors, metrics.hallucinated):
                 counter.labels(service)
-            for signal in _averaged_signals():
+            for signal in scored_signals() | ending_signals():
                 metrics.weighted_scores.labels(service, signal)
                 metrics.weights.labels(service, signal)
             metrics.backfill.labels(service)
@@ -211,12 +211,12 @@ class MetricsRecorder:
         if score.hallucinated:
             metrics.hallucinated.labels(service).inc()
         for signal, value in score_values(record_of(score)).items():
+            metrics.weighted_scores.labels(service, signal).inc(value / job.inclusion)
+            metrics.weights.labels(service, signal).inc(1 / job.inclusion)
             if SIGNALS[signal].outcome:
-                continue  # rag_evaluations_total has it.
+                continue  # rag_evaluations_total counts it.
             if histogram := metrics.scores.get(signal):
                 histogram.observe((service,), [value])
                 histogram.set_exemplar((service,), value, job.trace_id, self._clock())
-            metrics.weighted_scores.labels(service, signal).inc(value / job.inclusion)
-            metrics.weights.labels(service, signal).inc(1 / job.inclusion)
             for release in releases:
                 metrics.release_scores.add((*release, signal), value)

@@ -67,15 +67,19 @@ def _is_due() -> sa.ColumnElement[bool]:
     return (columns.state == "trial") & (10 * columns.requests > 11 * columns.judged_requests + 200)
 
 
-def load_verdict(connection: sa.Connection, query: CanaryQuery) -> GivenVerdict | None:
+def load_verdict(connection: sa.Connection, query: CanaryQuery, terms: str) -> GivenVerdict | None:
     columns = canary_verdicts.c["verdict", "decided_at", "until"]
-    row = connection.execute(sa.select(*columns).filter_by(**_verdict_key(query))).first()
+    row = connection.execute(sa.select(*columns).filter_by(**_verdict_key(query, terms))).first()
     return GivenVerdict(*row) if row else None
 
 
-def save_verdict(connection: sa.Connection, query: CanaryQuery, given: GivenVerdict) -> None:
+def save_verdict(
+    connection: sa.Connection, query: CanaryQuery, terms: str, given: GivenVerdict
+) -> None:
     """Remember it. The usual comparison's verdict also ends the release's heavier sampling."""
-    statement = insert(connection, canary_verdicts).values(_verdict_key(query) | asdict(given))
+    statement = insert(connection, canary_verdicts).values(
+        _verdict_key(query, terms) | asdict(given)
+    )
     key = canary_verdicts.primary_key
     connection.execute(statement.on_conflict_do_update(index_elements=key, set_=asdict(given)))
     if query.against is None:
@@ -88,8 +92,8 @@ def expire_releases(connection: sa.Connection, before: float) -> None:
     connection.execute(canary_verdicts.delete().where(canary_verdicts.c.decided_at < before))
 
 
-def _verdict_key(query: CanaryQuery) -> dict[str, str]:
-    # Hashed, since four texts at their longest do not fit a PostgreSQL index entry.
+def _verdict_key(query: CanaryQuery, terms: str) -> dict[str, str]:
+    # Hashed, since these texts at their longest do not fit a PostgreSQL index entry.
     service, label, value = query.release
-    text = f"{label}\0{value}\0{query.against or ''}"
+    text = f"{label}\0{value}\0{query.against or ''}\0{terms}"
     return {"service": service, "digest": sha256(text.encode()).hexdigest()[:32]}

@@ -26,7 +26,7 @@ canary_verdicts = sa.Table(
     "canary_verdicts",
     metadata,
     sa.Column("service", sa.Text, primary_key=True),
-    sa.Column("digest", sa.Text, primary_key=True),  # Of the label, the value and `against`.
+    sa.Column("digest", sa.Text, primary_key=True),  # Of the question and the margins.
     sa.Column("verdict", sa.Text, nullable=False),
     sa.Column("decided_at", sa.Double, nullable=False),
     sa.Column("until", sa.Double, nullable=False),

@@ -44,6 +44,9 @@ async def test_a_new_release_is_sampled_more_on_every_replica_and_weighs_no_more
     rows = first.rows(evaluations)
     plain = [row for row in rows if sample_point("shop", row.event_id) < 0.05]
     assert [row for row in rows if row.drift_pending] == plain
+    await first.score_all()
+    stood_for = first.scrape().total("rag_score_weight_total", signal="refusal_rate")
+    assert stood_for == pytest.approx(sum(1 / row.inclusion for row in rows))
     release = next(one for one in first.database.read_now(load_releases, "shop") if one.key == V2)
     assert (release.requests, release.extra_scores) == (100, len(rows) - len(plain))
 
@@ -95,7 +98,7 @@ async def test_it_ends_with_the_allowance_or_a_verdict_and_resumes_after_a_fix(n
 
     assert min(await rates("a")) == 0.1
     given = GivenVerdict("rollback", clock.now, clock.now)
-    await pipeline.database.write(save_verdict, CanaryQuery(V2), given)
+    await pipeline.database.write(save_verdict, CanaryQuery(V2), "", given)
     assert await rates("b") == {0.05}
     clock.now += HOUR
     assert 0.1 in await rates("c")

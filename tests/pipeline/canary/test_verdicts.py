@@ -134,13 +134,16 @@ async def test_a_value_that_comes_back_after_a_fix_is_judged_anew(rollout, clock
     assert (await rollout.verdict(since="20s"))["requests"] == 11
 
 
-async def test_a_verdict_stands_until_the_means_contradict_it(rollout):
+async def test_a_verdict_stands_until_the_means_contradict_it(rollout, new_site):
     while (first := await rollout.verdict())["verdict"] == "wait":
         await rollout.send(5, "v1", "v2")
     await rollout.send(4, "v1", "v2", wrong=1)
     later = await rollout.verdict()
     assert states(later)["faithfulness"] == "undecided"
     assert (later["verdict"], later["decided_at"]) == ("promote", first["decided_at"])
+    stricter = Rollout(await new_site(**WIDE, drift_margins={"error_rate": 0.01}))
+    reply = await stricter.verdict()
+    assert (reply["verdict"], reply["signals"]["error_rate"]["margin"]) == ("wait", 0.01)
     await rollout.send(40, "v1", "v2", wrong=1)
     assert (await rollout.verdict())["verdict"] == "rollback"
 
