@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.events.documents import document_key
+from monitor.store.documents.reading import AnswerColumns
 
 BOILERPLATE = "terms"
 USUAL_RATE = 0.1
@@ -49,11 +50,13 @@ def names(row):
     return (*(f"kb-{number}" for number in row), BOILERPLATE)
 
 
-def stored_rows(retrieved, failed):
+def stored_columns(retrieved, failed):
     """As the store gives them to the ranking."""
     keys = {n: document_key(f"kb-{n}") + " " for n in np.unique(retrieved).tolist()}
     last = document_key(BOILERPLATE) + " "
-    return [
-        (f"r-{index}", 0.0, "".join(map(keys.get, row)) + last, "{}", None, 1.0, flag)
-        for index, (row, flag) in enumerate(zip(retrieved.tolist(), failed.tolist(), strict=True))
-    ]
+    documents, count = (
+        ["".join(map(keys.get, row)) + last for row in retrieved.tolist()],
+        len(failed),
+    )
+    ids, times, labels, sessions, inclusions = ([one] * count for one in ("r", 0, "{}", None, 1))
+    return AnswerColumns(ids, times, documents, labels, sessions, inclusions, failed.tolist())

@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from benchmarks.documents.corpus import Corpus, has_any, names, stored_rows
+from benchmarks.documents.corpus import Corpus, has_any, names, stored_columns
 from benchmarks.drift.streams import FLAWED, FLAWED_SHARES
 from monitor.drift.backtest import Backtest
 from monitor.drift.observations import Observation
@@ -32,8 +32,8 @@ def page(random, size, count, times, rate):
     corpus = Corpus(random, size)
     retrieved = corpus.retrieve(count)
     culprits = corpus.pick(retrieved, times) if times else []
-    rows = stored_rows(retrieved, corpus.failures(retrieved, culprits, rate))
-    return {document_key(f"kb-{n}") for n in culprits}, set(Answers([rows], ()).evidence)
+    columns = stored_columns(retrieved, corpus.failures(retrieved, culprits, rate))
+    return {document_key(f"kb-{n}") for n in culprits}, set(Answers(columns, count, ()).evidence)
 
 
 def incident(random, fault, size=60, after=400):

@@ -17,7 +17,7 @@ from benchmarks.documents.corpus import Corpus, names
 from monitor.durations import DAY
 from monitor.review.documents.recorder import DocumentRecorder
 from monitor.settings import Settings
-from monitor.store.events.traffic import register_services
+from monitor.store.events.traffic import add_services
 from monitor.store.review.queue import add_answers
 from monitor.store.schema import tables
 from tests.review.browsing import browse
@@ -66,7 +66,7 @@ def fill(connection, count, now):
     for table, own_rows in rows.items():
         connection.execute(table.insert(), own_rows)
     add_answers(connection, rows[tables.evaluations])
-    register_services(connection, [SERVICE], 1, now)
+    add_services(connection, [SERVICE], now)
     return [f"kb-{number}" for number in culprits]
 
 

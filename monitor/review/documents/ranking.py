@@ -14,7 +14,13 @@ from monitor.review.documents.names import Document, describe_documents
 from monitor.stats.culprits import MAX_INSEPARABLE, Flags, Indexes, Sightings, find_culprits
 from monitor.stats.intervals import wilson
 from monitor.store.database import Connection
-from monitor.store.documents.reading import Period, sampled_answers, voted_answers
+from monitor.store.documents.reading import (
+    AnswerColumns,
+    Period,
+    documents_per_answer,
+    sampled_answers,
+    voted_answers,
+)
 
 # Of each measure, the latest are read. These two bound what a page costs.
 MAX_ANSWERS = 100_000
@@ -67,10 +73,11 @@ class DocumentRanking:
 def rank_documents(
     connection: Connection, period: Period, release_labels: Sequence[str]
 ) -> DocumentRanking:
-    measured = {}
-    for name, read in (("unsupported", sampled_answers), ("voted_down", voted_answers)):
-        with read(connection, period, MAX_ANSWERS + 1) as rows:
-            measured[name] = Answers(rows.partitions(), release_labels)
+    limit = min(MAX_ANSWERS, int(_MAX_SIGHTINGS / max(1, documents_per_answer(connection, period))))
+    measured = {
+        name: Answers(read(connection, period, limit + 1), limit, release_labels)
+        for name, read in (("unsupported", sampled_answers), ("voted_down", voted_answers))
+    }
     keys = list(dict.fromkeys(key for one in measured.values() for key in one.evidence))
     failures = {
         key: sorted({pair for one in measured.values() for pair in one.failures(key)}, reverse=True)
@@ -104,8 +111,9 @@ def rank_documents(
 class Answers:
     """One measure's answers, newest first, and the documents that stand out among them."""
 
-    def __init__(self, batches: Iterable[Sequence[Any]], release_labels: Sequence[str]) -> None:
-        columns, self._is_cut = _read_columns(batches)
+    def __init__(self, read: AnswerColumns, limit: int, release_labels: Sequence[str]) -> None:
+        self._is_cut = len(read.ids) > limit
+        columns: list[Any] = [column[:limit] for column in read]
         self._ids, times, documents, labels, sessions, inclusions, failed = columns
         self._times, self._weights = np.array(times), 1 / np.array(inclusions)
         hashes = np.frombuffer(bytes.fromhex("".join(documents)), ">u8").astype(np.uint64)
@@ -160,19 +168,6 @@ class Answers:
             float(self._times[-1]) if self._is_cut else None,
             self._has_more,
         )
-
-
-def _read_columns(batches: Iterable[Sequence[Any]]) -> tuple[list[list[Any]], bool]:
-    """The columns of as many rows as may be read, and whether there were more."""
-    columns: list[list[Any]] = [[] for _ in range(7)]
-    sightings = 0
-    for batch in batches:
-        if sightings >= _MAX_SIGHTINGS:
-            return [column[:MAX_ANSWERS] for column in columns], True
-        for column, values in zip(columns, zip(*batch, strict=True), strict=True):
-            column += values
-        sightings += sum(map(len, columns[2][-len(batch) :])) // (KEY_LENGTH + 1)
-    return [column[:MAX_ANSWERS] for column in columns], len(columns[0]) > MAX_ANSWERS
 
 
 def _repeats(sessions: list[str | None], answers: Indexes, documents: Indexes) -> Flags | None:

@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import orjson
 import sqlalchemy as sa
 
+from monitor.events.documents import KEY_LENGTH
 from monitor.events.schema import UNRATED
-from monitor.store.dialects import Key, matching, select_in_parts
+from monitor.store.dialects import Key, is_sqlite, matching, select_in_parts
 from monitor.store.schema.document_tables import retrievals
 from monitor.store.schema.tables import votes
 
-_STREAMED = 2000
+_IS_DOWN = votes.c.rating == "down"
 _ANSWER = retrievals.c["event_id", "event_time", "documents", "labels", "session_id"]
 
 
@@ -23,18 +25,34 @@ class Period:
     until: float
 
 
-def sampled_answers(connection: sa.Connection, period: Period, limit: int) -> sa.Result[Any]:
-    """Stream the latest of the sample whose claims were checked, with their chance and flag."""
+class AnswerColumns(NamedTuple):
+    """Answers that have documents, newest first."""
+
+    ids: list[str]
+    times: list[float]
+    documents: list[str]
+    labels: list[str]
+    sessions: list[str | None]
+    inclusions: list[float]
+    failed: list[bool]
+
+
+def sampled_answers(connection: sa.Connection, period: Period, limit: int) -> AnswerColumns:
+    """The latest of the sample whose claims were checked. One fails by an unsupported claim."""
     query = sa.select(*_ANSWER, retrievals.c.inclusion, retrievals.c.hallucinated)
-    query = query.where(retrievals.c.hallucinated.is_not(None), retrievals.c.documents != "")
-    return connection.execute(_latest(query, period, limit).execution_options(yield_per=_STREAMED))
+    return _columns(connection, query.where(retrievals.c.hallucinated.is_not(None)), period, limit)
 
 
-def voted_answers(connection: sa.Connection, period: Period, limit: int) -> sa.Result[Any]:
-    """Like `sampled_answers`, for those with a vote. The flag is a thumbs-down."""
-    query = _voted(*_ANSWER, sa.literal(1.0), votes.c.rating == "down")
-    query = query.where(retrievals.c.documents != "")
-    return connection.execute(_latest(query, period, limit).execution_options(yield_per=_STREAMED))
+def voted_answers(connection: sa.Connection, period: Period, limit: int) -> AnswerColumns:
+    """The latest whose vote counts. One fails by a thumbs-down."""
+    query = _voted(*_ANSWER, sa.literal_column("1").label("one"), _IS_DOWN.label("is_down"))
+    return _columns(connection, query, period, limit)
+
+
+def documents_per_answer(connection: sa.Connection, period: Period) -> float:
+    """The mean of the latest answers."""
+    sizes = _latest(sa.select(sa.func.length(retrievals.c.documents)), period, 1000).subquery()
+    return float(connection.scalar(sa.select(sa.func.avg(*sizes.c))) or 0) / (KEY_LENGTH + 1)
 
 
 def sampled_gaps(
@@ -92,11 +110,21 @@ def votes_having(
     connection: sa.Connection, period: Period, document: str
 ) -> dict[bool, tuple[int, int]]:
     """By whether their answer has the document: the votes that count, and those that are down."""
-    query = _voted(retrievals.c.documents.contains(document), votes.c.rating == "down")
+    query = _voted(retrievals.c.documents.contains(document), _IS_DOWN)
     counts = Counter(map(tuple, connection.execute(query.where(*_within(period)))))
     return {
         has: (counts[has, True] + counts[has, False], counts[has, True]) for has in (True, False)
     }
+
+
+def _columns(
+    connection: sa.Connection, query: sa.Select[Any], period: Period, limit: int
+) -> AnswerColumns:
+    # A JSON array for each column. Row by row, the driver would wait for the GIL after each.
+    rows = _latest(query.where(retrievals.c.documents != ""), period, limit).subquery()
+    as_array = sa.func.json_group_array if is_sqlite(connection) else sa.func.json_agg
+    arrays = connection.execute(sa.select(*(sa.cast(as_array(one), sa.Text) for one in rows.c)))
+    return AnswerColumns(*(orjson.loads(array or "[]") for array in arrays.one()))
 
 
 def _voted(*columns: Any) -> sa.Select[Any]:
