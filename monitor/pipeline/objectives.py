@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 from pydantic import Field, field_validator
 
@@ -55,7 +55,7 @@ class ObjectiveGauges(Collector):
         self._settings = settings
         self._known = known
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
         tiers: list[GaugeRow] = []
         objectives: list[GaugeRow] = []
         for service in sorted({*self._known, *self._settings.services}):
