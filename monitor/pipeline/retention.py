@@ -139,4 +139,5 @@ def make_room(connection: Connection, now: float) -> int:
     # These two are not counted, since their exchanges are.
     retention.delete_old_endings(connection, cutoff)
     retention.delete_old_retrievals(connection, cutoff)
+    deleted += retention.delete_lone_scores(connection, cutoff)
     return deleted + retention.delete_old_votes(connection, cutoff)

@@ -11,16 +11,20 @@ from monitor.review.documents.focus import DocumentFocus
 from monitor.review.documents.gaps import KnowledgeGaps, find_gaps
 from monitor.review.documents.ranking import DocumentRanking, rank_documents
 from monitor.review.overview import Overview, ServiceSummary, load_overview
+from monitor.review.own_signals import load_own_series, own_point
 from monitor.review.series import Point, point_of
 from monitor.review.topics import Question, Topic, failing_topics
 from monitor.review.trends import Trends, load_trends
 from monitor.review.window import Window
 from monitor.scoring.results import Outcome
+from monitor.signals.registry import Signal, release_signals
+from monitor.stats.weighted_means import WeightedMean
 from monitor.store.database import Connection
 from monitor.store.documents.reading import Period
 from monitor.store.drift.feed import read_embedding
 from monitor.store.events.summaries import Means, add_result, new_means
 from monitor.store.review.incidents import latest_incidents
+from monitor.store.review.own_scores import sampled_levels
 from monitor.store.review.scores import all_scores, load_questions
 
 _MAX_QUESTIONS = 1500  # Of those that failed, and as many of the rest.
@@ -43,10 +47,13 @@ class ReleaseSummary:
     last_seen: float
     count: int = 0
     means: Means = field(default_factory=new_means)
+    own: dict[Signal, WeightedMean] = field(default_factory=lambda: defaultdict(WeightedMean))
 
     @property
     def signals(self) -> dict[str, Point]:
-        return {name: point_of(mean, self.first_seen) for name, mean in self.means.items()}
+        start = self.first_seen
+        own = {one.name: own_point(one, levels, start) for one, levels in self.own.items()}
+        return {name: point_of(mean, start) for name, mean in self.means.items()} | own
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,12 @@ class ServiceReport:
     documents: DocumentRanking
     gaps: KnowledgeGaps
     focus: DocumentFocus | None  # With one, incidents, releases and topics are that document's.
+
+    @property
+    def release_columns(self) -> list[Signal]:
+        signals = self.overview.signals
+        own = (one for one in signals.values() if any(one in r.own for r in self.releases))
+        return [*(signals[name] for name in release_signals()), *own]
 
     @property
     def is_empty(self) -> bool:
@@ -94,13 +107,21 @@ def load_service_report(
                 release.last_seen = time
                 release.count += 1
                 add_result(release.means, row)
+    own, judged = summary.status.own, {*ids[True], *ids[False]}
+    levels = sampled_levels(connection, service, list(own.values()), (window.since, window.last))
+    for name, level, evaluation_id, inclusion, labels in levels:
+        for key in releases.keys() & labels.items() if evaluation_id in judged else ():
+            releases[key].own[own[name]].add(level, 1 / inclusion)
+    earlier = load_trends(connection, service, before.since, before.last, now, before.excess)
+    times = (before.since, before.last)
+    earlier.series.update(load_own_series(connection, service, own.values(), times, now))
     incidents = latest_incidents(connection, service, None, window.since)
     incidents = [one for one in incidents if not focus or focus.is_named_in(connection, one)]
     topics = failing_topics(_sample_questions(connection, ids), sys.maxsize)
     return ServiceReport(
         summary,
-        load_overview(connection, service, window, now),
-        load_trends(connection, service, before.since, before.last, now, before.excess),
+        load_overview(connection, service, window, now, own),
+        earlier,
         [incident for incident in incidents if incident.onset <= window.last],
         _comparable(releases.values()),
         topics[:_MAX_TOPICS],

@@ -14,7 +14,7 @@ from monitor.signals.registry import Signal, Source
 from monitor.store.database import Connection
 from monitor.store.events.texts import load_questions_and_answers
 from monitor.store.review import queue
-from monitor.store.review.answers import list_answers
+from monitor.store.review.answers import list_answers, list_exchanges
 from monitor.store.review.queue import FAITHFUL_BELOW, ORDER_FIELDS, Cursor, QueueFilter, QueueRow
 
 MAX_EXAMINED = 5000
@@ -33,6 +33,9 @@ def browse(
     connection: Connection, wanted: QueueFilter, after: Cursor | None, size: int
 ) -> QueuePage:
     rows, after = matching_rows(connection, wanted, after, size)
+    if isinstance(wanted.order, Signal):
+        keys = [(row.service, row.event_id) for row in rows]
+        return QueuePage(list_exchanges(connection, keys), after)
     return QueuePage(list_answers(connection, [row.evaluation_id for row in rows]), after)
 
 
@@ -58,6 +61,8 @@ def matching_rows(
 
 def filter_for(signal: Signal) -> dict[str, str]:
     """The queue's parameters that come closest to listing this signal's worst answers."""
+    if signal.is_own:
+        return {"order": signal.name}
     if signal.source is Source.FEEDBACK:
         return {"feedback": "down"}
     if signal.source is Source.ENDINGS:
@@ -82,6 +87,8 @@ def _passes(row: QueueRow, wanted: QueueFilter) -> bool:
 
 
 def _scored_well(row: QueueRow) -> bool:
+    if row.outcome is None:
+        return False
     return bool(0 <= row.unfaithfulness < FAITHFUL_BELOW and row.irrelevancy <= _RELEVANT_UP_TO)
 
 

@@ -14,7 +14,7 @@ from monitor.durations import format_time
 from monitor.phrasing import counted, escape_markdown, one_line
 from monitor.review.period_report import ServiceReport
 from monitor.review.window import Window
-from monitor.signals.registry import SIGNALS, release_signals
+from monitor.signals.registry import SIGNALS
 from monitor.web import charts, wording
 from monitor.web.highlights import answer_pieces
 from monitor.web.markdown import format_answer
@@ -102,6 +102,6 @@ def render_report(
 ) -> str:
     """One page that needs no other file. Its links lead to the server at `url`."""
     template = templates().get_template("report.html" if is_html else "report.md")
-    values = {"root": f"{url}/", "now": now, "columns": release_signals()}
+    values = {"root": f"{url}/", "now": now}
     values |= {"since": window.since, "until": window.until, "kept_since": kept_since}
     return template.render(values, reports=reports) + "\n"

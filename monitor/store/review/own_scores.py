@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -28,15 +29,16 @@ def scores_of(connection: sa.Connection, keys: Collection[Key]) -> dict[Key, dic
     return found
 
 
+@cache  # Conditions on it are built in several places, and must be on the same one.
 def ranked_by(service: str, signal: Signal) -> sa.Subquery:
-    """A signal's values in the shape of `review_queue`, with `rank` for its order."""
+    """A signal's values in the shape of `review_queue`, to be ordered by `shortfall`."""
     of_queue = (
         _beside(review_queue.c[name]).label(name)
         for name in ("outcome", "unfaithfulness", "irrelevancy")
     )
     query = sa.select(
         *_OWN["service", "event_id", "event_time"],
-        _OWN.shortfall.label("rank"),
+        _OWN.shortfall,
         _OWN.id.label("evaluation_id"),
         _beside(exchanges.c.details["labels"], exchanges).label("labels"),
         *of_queue,
@@ -44,7 +46,7 @@ def ranked_by(service: str, signal: Signal) -> sa.Subquery:
     return query.where(_OWN.service == service, _OWN.definition == signal.field).subquery()
 
 
-def can_be_shown(ranked: sa.Subquery) -> sa.ColumnElement[bool]:
+def can_be_shown(ranked: sa.FromClause) -> sa.ColumnElement[bool]:
     """Whether the answer was scored, or still has its text. Of others only a number is left."""
     is_its_text = (texts.c.service == ranked.c.service) & (texts.c.event_id == ranked.c.event_id)
     return ranked.c.labels.is_not(None) & (
@@ -61,7 +63,7 @@ def rank_worst(
 ) -> sa.Result[*tuple[Any, ...]]:
     """Imperfect answers, worst first: `event_id`, `labels`, `question_key`, the number `ranked`."""
     every, (since, until) = ranked_by(service, signal), period
-    query = every.select().where(every.c.event_time >= since, every.c.rank > 0)
+    query = every.select().where(every.c.event_time >= since, every.c.shortfall > 0)
     if until is not None:
         query = query.where(every.c.event_time <= until)
     latest = query.order_by(every.c.event_time.desc()).limit(among_latest).subquery()
@@ -73,19 +75,21 @@ def rank_worst(
         *counted.c["event_id", "labels", "ranked"],
         question.limit(1).scalar_subquery().label("question_key"),
     )
-    order = (counted.c.rank.desc(), counted.c.evaluation_id.desc())
+    order = (counted.c.shortfall.desc(), counted.c.evaluation_id.desc())
     return connection.execute(worst.where(can_be_shown(counted)).order_by(*order))
 
 
 def sampled_levels(
     connection: sa.Connection, service: str, signals: Sequence[Signal], times: tuple[float, float]
-) -> Iterable[tuple[str, float, float, dict[str, str]]]:
-    """Stream the sample's own scores: the signal, its level, the answer's chance and its labels.
+) -> Iterable[tuple[str, float, int, float, dict[str, str]]]:
+    """Stream the sample's own scores: signal, level, and the evaluation's id, chance, labels.
 
     Only these are kept as long as ours are, so only they weigh a long period evenly.
     """
     columns = evaluations.c
-    query = sa.select(_OWN.signal, 1 - _OWN.shortfall, *columns["inclusion", "labels"]).join_from(
+    query = sa.select(
+        _OWN.signal, 1 - _OWN.shortfall, *columns["id", "inclusion", "labels"]
+    ).join_from(
         evaluations,
         own_scores,
         (_OWN.service == columns.service) & (_OWN.event_id == columns.event_id),

@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from monitor.signals.registry import Signal
 from monitor.store.dialects import insert_new
 from monitor.store.documents.reading import answers_with
+from monitor.store.review import own_scores
 from monitor.store.schema.document_tables import retrievals
 from monitor.store.schema.review_tables import labels
 from monitor.store.schema.review_tables import review_queue as queue
@@ -44,7 +46,8 @@ class QueueFilter:
     disagreed: bool = False  # Only answers whose labels differ. It goes with `reviewed`.
     document: str | None = None  # A `document_key`.
     words: tuple[str, ...] = ()  # Each must be in the question, the answer or the id.
-    order: QueueOrder = "faithfulness"
+    # By one of the service's own signals, the queue also has answers that we did not score.
+    order: QueueOrder | Signal = "faithfulness"
 
 
 def add_answers(connection: sa.Connection, results: Sequence[Mapping[str, Any]]) -> None:
@@ -70,6 +73,8 @@ def narrow_condition(
     connection: sa.Connection, wanted: QueueFilter, max_rows: int
 ) -> sa.ColumnElement[bool] | None:
     """A part of the filter that an index answers with at most `max_rows`, if there is one."""
+    if isinstance(wanted.order, Signal):
+        return _narrow_own(connection, wanted, wanted.order, max_rows)
     key, times = sa.tuple_(queue.c.service, queue.c.event_id), _times(wanted)
     options: list[tuple[sa.Select[*tuple[Any, ...]], sa.ColumnElement[bool]]] = []
     for table, is_asked, conditions in (
@@ -94,6 +99,15 @@ def narrow_condition(
     return None
 
 
+def _narrow_own(
+    connection: sa.Connection, wanted: QueueFilter, signal: Signal, max_rows: int
+) -> sa.ColumnElement[bool] | None:
+    ranked = own_scores.ranked_by(wanted.service or "", signal)
+    in_period = sa.and_(sa.true(), *_times(wanted, ranked))
+    beyond = sa.select(ranked.c.event_time).where(in_period).offset(max_rows).limit(1)
+    return in_period if connection.execute(beyond).first() is None else None
+
+
 def next_rows(
     connection: sa.Connection,
     wanted: QueueFilter,
@@ -105,7 +119,13 @@ def next_rows(
 
     Of the filter, only `feedback`'s vote, `reviewed` and `document` are sure to hold for the rows.
     """
-    rank: sa.ColumnElement[Any] = _ORDER_COLUMNS[wanted.order]
+    rows: sa.FromClause = queue
+    rank: sa.ColumnElement[Any]
+    if isinstance(wanted.order, Signal):
+        rows = own_scores.ranked_by(wanted.service or "", wanted.order)
+        rank = rows.c.shortfall
+    else:
+        rank = _ORDER_COLUMNS[wanted.order]
     conditions = []
     if narrow is not None:
         rank, conditions = rank + 0, [narrow]  # The sum keeps the order's index from being walked.
@@ -114,9 +134,9 @@ def next_rows(
         conditions = _times(replace(wanted, until=None) if after else wanted)
     elif wanted.order == "faithfulness" and wanted.feedback == "disputed" and after is None:
         conditions = [rank < FAITHFUL_BELOW]
-    place = sa.tuple_(rank, queue.c.evaluation_id)
-    query = sa.select(rank.label("rank"), queue.c.evaluation_id).where(*conditions)
-    query = query.order_by(rank.desc(), queue.c.evaluation_id.desc())
+    place = sa.tuple_(rank, rows.c.evaluation_id)
+    query = sa.select(rank.label("rank"), rows.c.evaluation_id).where(*conditions)
+    query = query.order_by(rank.desc(), rows.c.evaluation_id.desc())
     query = query if after is None else query.where(place < _position(after))
     end = None
     if narrow is None and (last := connection.execute(query.offset(step - 1).limit(1)).first()):
@@ -124,39 +144,41 @@ def next_rows(
         query = query.where(place >= _position(end))
     if wanted.feedback is not None:
         vote = "down" if wanted.feedback == "disputed" else wanted.feedback
-        query = query.where(sa.func.coalesce(of_answer(votes.c.rating, queue), "none") == vote)
+        query = query.where(sa.func.coalesce(of_answer(votes.c.rating, rows), "none") == vote)
     if wanted.reviewed is not None:
-        count = _over_labels(sa.func.count(), queue)
+        count = _over_labels(sa.func.count(), rows)
         query = query.where(count > 0 if wanted.reviewed else count == 0)
     if wanted.disagreed:
-        query = query.where(labels_differ(queue))
+        query = query.where(labels_differ(rows))
     if wanted.document:
-        query = query.where(of_answer(retrievals.c.documents, queue).contains(wanted.document))
-    others = [column for column in queue.c if column is not queue.c.evaluation_id]
+        query = query.where(of_answer(retrievals.c.documents, rows).contains(wanted.document))
+    if rows is not queue:
+        query = query.where(own_scores.can_be_shown(rows))
+    others = [column for column in rows.c if column is not rows.c.evaluation_id]
     return connection.execute(query.add_columns(*others)).all(), end
 
 
-def of_answer(column: sa.Column[Any], outer: sa.Table) -> sa.ScalarSelect[Any]:
+def of_answer(column: sa.Column[Any], outer: sa.FromClause) -> sa.ScalarSelect[Any]:
     """Another table's column for each answer in `outer`. With a join, PostgreSQL might scan it."""
     own = column.table.c
     query = sa.select(column).where(own.service == outer.c.service)
     return query.where(own.event_id == outer.c.event_id).scalar_subquery()
 
 
-def labels_differ(outer: sa.Table) -> sa.ScalarSelect[Any]:
+def labels_differ(outer: sa.FromClause) -> sa.ScalarSelect[Any]:
     """Whether each answer in `outer` has both a yes and a no to one question."""
     verdicts = labels.c["faithful", "relevant"]
     return _over_labels(sa.or_(*(sa.func.count(one.distinct()) > 1 for one in verdicts)), outer)
 
 
-def _over_labels(total: sa.ColumnElement[Any], outer: sa.Table) -> sa.ScalarSelect[Any]:
+def _over_labels(total: sa.ColumnElement[Any], outer: sa.FromClause) -> sa.ScalarSelect[Any]:
     query = sa.select(total).select_from(labels).where(labels.c.service == outer.c.service)
     return query.where(labels.c.event_id == outer.c.event_id).scalar_subquery()
 
 
-def _times(wanted: QueueFilter) -> list[sa.ColumnElement[bool]]:
-    since = [] if wanted.since is None else [queue.c.event_time >= wanted.since]
-    return since if wanted.until is None else [*since, queue.c.event_time <= wanted.until]
+def _times(wanted: QueueFilter, rows: sa.FromClause = queue) -> list[sa.ColumnElement[bool]]:
+    since = [] if wanted.since is None else [rows.c.event_time >= wanted.since]
+    return since if wanted.until is None else [*since, rows.c.event_time <= wanted.until]
 
 
 def _position(cursor: Cursor) -> sa.Tuple:

@@ -1,10 +1,16 @@
 """A team's own signals on the pages, for answers that our sample never took."""
 
+import asyncio
+import csv
 import html
+import io
 import re
 
 import pytest
+from typer.testing import CliRunner
 
+from monitor.cli.app import build_app
+from monitor.events.sampling import sample_point
 from tests.pipeline.drift.replicas import QUICK
 from tests.pipeline.own.declared import OWN, traffic
 from tests.support.fixtures import metric_reaches
@@ -50,3 +56,32 @@ async def test_the_pages_show_each_in_its_own_units(fallen):
     form = {"signal": "judge", "reason": "A stricter judge.", "author": "Kim"}
     assert (await client.post(f"/incidents/{incident}/accept", data=form)).status == 200
     assert re.search(r"and set judge to 1\.\d\d", await text_of(client, f"/incidents/{incident}"))
+
+
+async def test_the_queue_its_csv_and_the_report_have_them(fallen, tmp_path):
+    service, client, _ = fallen
+    found, after = [], ""
+    while after is not None:
+        page = await (
+            await client.get(f"/api/v1/answers?order=judge&limit=70&after={after}")
+        ).json()
+        found, after = found + page["answers"], page["next"]
+    judged = [answer["scores"]["judge"] for answer in found]
+    assert judged == sorted(judged) and len({answer["id"] for answer in found}) == 160
+    assert None in {answer["outcome"] for answer in found}
+    assert "Fail cites" in await text_of(client, "/queue?order=cites&label=prompt=v8&since=1h")
+    assert "Fail cites" not in await text_of(client, "/queue?order=cites&label=prompt=v7")
+    sheet = await (await client.get("/queue.csv?order=judge&service=shop")).text("utf-8-sig")
+    first = next(csv.DictReader(io.StringIO(sheet)))
+    assert (first["scores.judge"], first["scores.cites"], first["scores.toxicity"]) == (
+        "1.0",
+        "0.0",
+        "",
+    )
+
+    sampled = sum(sample_point("shop", answer["id"]) < 0.2 for answer in found)
+    await metric_reaches(service, "rag_evaluations_total", sampled)
+    arguments = ["report", "--store", str(tmp_path / "service.db")]
+    report = (await asyncio.to_thread(CliRunner().invoke, build_app(), arguments)).stdout
+    assert re.search(r"\| Judge \| 3\.75 \(3\.\d\d to 3\.\d\d\) \| 160 \|", report)
+    assert re.search(r"\| prompt=v8 .*\| 1\.\d\d \(.*\) \| 0% ", report)
