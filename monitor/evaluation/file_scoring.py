@@ -85,7 +85,7 @@ class FileScorer:
             scores = {
                 name: value
                 for name, value in (answer.scores or {}).items()
-                if name not in own.scorers and name not in own.questions
+                if name and name not in own.scorers and name not in own.questions
                 if not (type(value) is float and not math.isfinite(value))  # JSON has no such.
             }
             for name, value in found.values.items():

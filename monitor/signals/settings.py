@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from monitor.overrides import ByServiceSettings
 from monitor.signals.ignoring import IgnoredSentences, compile_pattern
@@ -13,6 +13,8 @@ from monitor.signals.own.declarations import CheckDeclaration, Name, ScoreDeclar
 from monitor.signals.registry import SIGNALS, Signal
 
 MAX_OWN_SIGNALS = 32  # Of one service. Each has its own series, and its own drift state.
+
+_DEFINING = ("better", "must_match", "must_not_match", "ask")
 
 
 class SignalSettings(ByServiceSettings):
@@ -36,12 +38,14 @@ class SignalSettings(ByServiceSettings):
     @classmethod
     def _know_the_services_signals(cls, values: Any) -> Any:
         """Let a general margin or threshold name a signal that only some services have."""
-        blocks = values.get("services") if isinstance(values, dict) else None
+        blocks: Any = values.get("services") if isinstance(values, dict) else None
         for setting in ("signals", "checks") if isinstance(blocks, dict) else ():
             maps = (block.get(setting) for block in blocks.values() if isinstance(block, dict))
             names = [name for one in maps if isinstance(one, dict) for name in one]
             if names and isinstance(general := values.get(setting, {}), dict):
+                blocks = {key: _completed(block, setting, general) for key, block in blocks.items()}
                 values = values | {setting: general | dict.fromkeys(names) | general}
+                values["services"] = blocks
         return values
 
     @model_validator(mode="after")
@@ -83,6 +87,18 @@ class SignalSettings(ByServiceSettings):
 
     def ignored_sentences(self, sketches: Sequence[str] = ()) -> IgnoredSentences:
         return IgnoredSentences(self.ignore_sentences, sketches)
+
+
+def _completed(block: Any, setting: str, general: Mapping[str, Any]) -> Any:
+    """A service's block, in which an entry such as `{page: true}` changes the general one."""
+    if not (isinstance(block, dict) and isinstance(entries := block.get(setting), dict)):
+        return block
+    whole = dict(entries)
+    for name, entry in entries.items():
+        if isinstance(entry, dict) and entry.keys().isdisjoint(_DEFINING) and general.get(name):
+            is_readable = isinstance(general[name], dict | BaseModel)
+            whole[name] = dict(general[name]) | entry if is_readable else entry
+    return block | {setting: whole}
 
 
 def declared_in(earlier_fields: Mapping[str, Any]) -> dict[str, Signal | None]:

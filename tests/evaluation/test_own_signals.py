@@ -10,6 +10,7 @@ from tests.pipeline.own.declared import OWN, score, traffic
 from tests.signals.own.installed import install_example
 from tests.support.llm import LlmServer
 from tests.support.scripted import ScriptedScorer
+from tests.support.spans import rag_trace, span, to_json
 
 ONLY = ("--metrics", "judge,cites")
 
@@ -118,3 +119,13 @@ def test_a_spreadsheet_has_scores_in_columns_and_sets_a_baseline(cli, config):
     shown = cli("baseline", "show", *store, "--format", "json").out
     signals = json.loads(shown)["services"][0]["signals"]
     assert (signals["judge"]["baseline"], signals["blocked"]["baseline"]) == (4.5, 0)
+
+
+def test_a_file_of_traces_brings_its_evaluations(cli, config):
+    evaluation = {"gen_ai.evaluation.name": "judge", "gen_ai.evaluation.score.value": 3.0}
+    spans = [
+        *rag_trace(),
+        span(4, 1, 1900, 1950, events=[("gen_ai.evaluation.result", evaluation)]),
+    ]
+    export = json.loads(to_json(spans, 1_800_000_000))
+    assert cli.eval([export], *config(), *ONLY).values == {"cites": 0, "judge": 3}

@@ -3,13 +3,13 @@ groups:
   - name: rag-monitor.own-signals
     rules:
       - alert: RagOwnScoresUnused
-        expr: sum by (service, name, reason) (increase(rag_own_scores_unused_total[30m])) >= 10
+        expr: sum by (service, score, reason) (increase(rag_own_scores_unused_total[30m])) >= 10
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Some own scores of {{ $labels.service }} are not being used.
           description: >-
-            {{ $value | printf "%.0f" }} scores of {{ $labels.name }} from {{ $labels.service }} went
+            {{ $value | printf "%.0f" }} scores of {{ $labels.score }} from {{ $labels.service }} went
             unused in the last 30 minutes: {{ $labels.reason }}.
           runbook_url: docs/runbooks.md#ragownscoresunused
 

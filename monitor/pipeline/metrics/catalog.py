@@ -107,7 +107,7 @@ class Metrics:
             "rag_own_scores_unused",
             "Own scores that were undeclared, out_of_range or not_a_number, or whose scorer "
             "failed or shed them.",
-            ["service", "name", "reason"],
+            ["service", "score", "reason"],
         )
 
         self.release_requests = counter("rag_release_requests", "Live requests.", _RELEASE)

@@ -47,6 +47,7 @@ class Ledger:
         self, connection: Connection, keys: Collection[Key], settings: PipelineSettings, now: float
     ) -> None:
         self.standing = own_scores.lock_scores(connection, keys)
+        self.untested: Collection[Key] = ()  # Answers that drift is not to see.
         self._connection = connection
         self._settings = settings
         self._now = now
@@ -122,7 +123,7 @@ class Ledger:
 
     def _choose_for_drift(self) -> None:
         groups: dict[tuple[str, str, int], list[OwnScore]] = defaultdict(list)
-        for score in self._counted:
+        for score in (one for one in self._counted if one.key[:2] not in self.untested):
             groups[score.service, score.definition or "", hour_of(score.event_time)].append(score)
         for group, scores in groups.items():
             last_hour, this_hour = own_scores.recent_count(self._connection, *group)

@@ -208,6 +208,7 @@ def _enter(
             ledger.count_fault(job.service, name, fault)
     for (service, name), count in shed.items():
         ledger.count_fault(service, name, Fault.SHED, count)
+    ledger.untested = {key for key, job in jobs.items() if not job.drift_pending}
     entered = ledger.save(labels)
     entered.labelled = [(one, jobs[one.service, one.event_id].labels) for one in entered.scores]
     add_traffic(connection, entered.traffic(now))

@@ -42,6 +42,7 @@ class Job:
     attempts: int  # This one included.
     content: Content | None
     contexts_unknown: bool = False
+    drift_pending: bool = True  # False outside the ordinary sample, as for a canary's extra scores.
 
 
 class Waiting(NamedTuple):

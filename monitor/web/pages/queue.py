@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from aiohttp import web
 
@@ -19,6 +19,7 @@ from monitor.review.documents.groups import GROUP_FIELDS, DocumentGroups, descri
 from monitor.review.documents.names import answers_documents, describe_document
 from monitor.review.golden import GoldenExport
 from monitor.review.queue import QueuePage, browse
+from monitor.signals.registry import Signal
 from monitor.store.events.traffic import known_services
 from monitor.store.review.queue import ORDER_FIELDS, Cursor, QueueFilter, QueueOrder
 from monitor.web.pages.inputs import choice, moment, parameter
@@ -34,6 +35,7 @@ _OUTCOMES = (
     *("scored", "refusal", "no_claims", "no_context", "unknown_context"),
     *("unsupported_language", "too_long", "error"),
 )
+_ORDERS = {"": "Least faithful", "relevancy": "Least relevant", "newest": "Newest"}
 _FEEDBACK = ("down", "disputed", "up", "none")
 _FILTERS = (
     *("q", "service", "since", "until", "label", "outcome", "feedback", "status", "order"),
@@ -63,6 +65,7 @@ class QueuePages(PageGroup):
         page = QueuePage([], None) if groups else await self._browse(request, _PAGE_SIZE)
         given = {name: parameter(request, name) for name in _FILTERS}
         name, service = given["document"], given["service"]
+        order, (_, own) = given["order"] or "", await self._own_signals(request)
         return await self.site.page(
             request,
             "queue.html",
@@ -70,7 +73,8 @@ class QueuePages(PageGroup):
             groups=groups,
             document=name and await self.site.read(describe_document, name, service),
             given=given,
-            ranked_by=ORDER_FIELDS.get(given["order"] or "", ORDER_FIELDS[QueueFilter.order]),
+            ranked_by=own.get(order) or ORDER_FIELDS.get(order, "faithfulness"),
+            orders=_ORDERS | {name: f"Worst {one.title.lower()}" for name, one in own.items()},
             is_cut_short=page.next is not None and len(page.answers) < _PAGE_SIZE,
             next_path=page.next and link("queue", **given, after=_cursor_text(page.next)),
             outcomes={"": "Any"} | {outcome: title_of(outcome) for outcome in _OUTCOMES},
@@ -93,15 +97,16 @@ class QueuePages(PageGroup):
         allow_only(request, (*_FILTERS, "after"))
         if _is_grouped(request):
             return await self._grouped_spreadsheet(request)
-        wanted = _read_filter(request, self.site.now())
+        wanted, own = await self._filter(request), self._own_names(request)
         first = await self.site.read(browse, wanted, _read_cursor(request), _ROWS_AT_A_TIME)
 
         async def chunks(page: QueuePage) -> AsyncIterator[bytes]:
-            yield codecs.BOM_UTF8 + _as_csv([_COLUMNS])  # Excel needs the mark to read UTF-8.
+            header = (*_COLUMNS, *(f"scores.{name}" for name in own))
+            yield codecs.BOM_UTF8 + _as_csv([header])  # Excel needs the mark to read UTF-8.
             while True:
                 if page.answers:
                     answers = await self._with_documents(page)
-                    yield await asyncio.to_thread(_as_csv, map(_cells, answers))
+                    yield await asyncio.to_thread(_as_csv, [_cells(one, own) for one in answers])
                 if page.next is None:
                     return
                 try:
@@ -134,8 +139,32 @@ class QueuePages(PageGroup):
         )
 
     async def _browse(self, request: web.Request, size: int) -> QueuePage:
-        wanted = _read_filter(request, self.site.now())
-        return await self.site.read(browse, wanted, _read_cursor(request), size)
+        return await self.site.read(
+            browse, await self._filter(request), _read_cursor(request), size
+        )
+
+    async def _filter(self, request: web.Request) -> QueueFilter:
+        wanted, order = _read_filter(request, self.site.now()), parameter(request, "order") or ""
+        service, own = await self._own_signals(request)
+        if order in own:
+            return replace(wanted, service=service, order=own[order])
+        if service is None and order in self._own_names(request):
+            raise UserError(f"To order by {order}, choose a `service`: each has its own signals.")
+        order = choice(request, "order", (*get_args(QueueOrder), *own)) or "faithfulness"
+        return replace(wanted, order=cast(QueueOrder, order))
+
+    async def _own_signals(self, request: web.Request) -> tuple[str | None, dict[str, Signal]]:
+        """The service that is asked for, or else the only one, and its own signals."""
+        service = parameter(request, "service")
+        if service is None and len(known := await self.site.read(known_services)) == 1:
+            [service] = known
+        return service, self.site.settings.for_service(service).own.signals if service else {}
+
+    def _own_names(self, request: web.Request) -> list[str]:
+        """The own signals of the service that is asked for, or else of any."""
+        service, settings = parameter(request, "service"), self.site.settings
+        variants = [settings.for_service(service)] if service else settings.variants()
+        return list(dict.fromkeys(name for one in variants for name in one.own.signals))
 
     async def _with_documents(self, page: QueuePage) -> list[dict[str, Any]]:
         keys = [(answer["service"], answer["id"]) for answer in page.answers]
@@ -145,7 +174,7 @@ class QueuePages(PageGroup):
 
     async def _count_by_document(self, request: web.Request, stretches: float) -> DocumentGroups:
         # Where not all are counted, the worst alone would make every document look bad.
-        groups = DocumentGroups(replace(_read_filter(request, self.site.now()), order="newest"))
+        groups = DocumentGroups(replace(await self._filter(request), order="newest"))
         while not groups.is_complete and (stretches := stretches - 1) >= 0:
             await asyncio.to_thread(groups.add, await self.site.read(groups.read))
         return groups
@@ -206,7 +235,6 @@ def _read_filter(request: web.Request, now: float) -> QueueFilter:
         disagreed=status == "disagreed",
         document=(name := parameter(request, "document")) and document_key(name),
         words=tuple(a or b for a, b in _WORD.findall(parameter(request, "q") or "")),
-        order=choice(request, "order", get_args(QueueOrder)) or QueueFilter.order,
     )
 
 
@@ -224,14 +252,15 @@ def _read_cursor(request: web.Request) -> Cursor | None:
 
 
 def _view(answer: dict[str, Any]) -> dict[str, Any]:
-    return dated({name: answer[name] for name in _COLUMNS}, "timestamp")
+    return dated({name: answer[name] for name in (*_COLUMNS, "scores")}, "timestamp")
 
 
-def _cells(answer: dict[str, Any]) -> Iterable[Any]:
+def _cells(answer: dict[str, Any], own: Iterable[str]) -> Iterable[Any]:
     row = _view(answer) | {"labels": " ".join(segments_of(answer["labels"]))}
     row["reviewers"] = ", ".join(answer["reviewers"])
     row["documents"] = "\n".join(map(_without_formula, answer["documents"]))
-    return map(_without_formula, row.values())
+    scores = row.pop("scores")
+    return map(_without_formula, [*row.values(), *map(scores.get, own)])
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:

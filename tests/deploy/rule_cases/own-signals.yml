@@ -12,16 +12,16 @@ tests:
   - name: Scores that keep going unused open a ticket, and a few do not
     interval: 1m
     input_series:
-      - series: rag_own_scores_unused_total{service="bot", name="tone", reason="undeclared"}
+      - series: rag_own_scores_unused_total{service="bot", score="tone", reason="undeclared"}
         values: 0+2x70
-      - series: rag_own_scores_unused_total{service="bot", name="judge", reason="out_of_range"}
+      - series: rag_own_scores_unused_total{service="bot", score="judge", reason="out_of_range"}
         values: 0x10 3x60
     alert_rule_test:
       - {eval_time: 10m, alertname: RagOwnScoresUnused, exp_alerts: []}
       - eval_time: 60m
         alertname: RagOwnScoresUnused
         exp_alerts:
-          - exp_labels: {service: bot, name: tone, reason: undeclared, severity: warning}
+          - exp_labels: {service: bot, score: tone, reason: undeclared, severity: warning}
             exp_annotations:
               summary: Some own scores of bot are not being used.
               description: "60 scores of tone from bot went unused in the last 30 minutes: undeclared."

@@ -59,7 +59,7 @@ async def test_evaluations_and_checks_reach_the_exchange_of_a_trace(new_service,
     assert answer["scores"] == expected
     assert counted(scrape, "judge") == (2, 6)
     assert {s.labels["service"] for s in scrape.matching("rag_events_total")} == {"shop"}
-    assert [s.labels["name"] for s in scrape.matching("rag_own_scores_unused_total")] == ["tone"]
+    assert [s.labels["score"] for s in scrape.matching("rag_own_scores_unused_total")] == ["tone"]
 
 
 async def test_an_evaluation_of_nothing_is_rejected_with_its_cause(new_service):

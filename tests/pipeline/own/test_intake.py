@@ -76,7 +76,7 @@ async def test_a_bad_score_is_counted_and_told_and_its_exchange_stands(new_pipel
     scrape = pipeline.scrape()
     assert scrape.total("rag_requests_total") == 2
     assert counted(scrape, "blocked") == (1, 1)
-    assert {(s.labels["name"], s.labels["reason"]): s.value for s in scrape.matching(UNUSED)} == {
+    assert {(s.labels["score"], s.labels["reason"]): s.value for s in scrape.matching(UNUSED)} == {
         ("judge", "out_of_range"): 1,
         ("toxicity", "not_a_number"): 1,
         ("tone", "undeclared"): 2,

@@ -32,7 +32,7 @@ async def test_a_scorer_that_fails_gives_no_score_and_ours_go_on(
     scrape = await metric_reaches(service, "rag_evaluations_total", 16, outcome="scored")
     count, process = counted(scrape, "process")
     assert count == 1 and process != os.getpid()
-    assert scrape.total(UNUSED, name="process", reason="failed") == 3
+    assert scrape.total(UNUSED, score="process", reason="failed") == 3
     assert scrape.total("rag_scorer_restarts_total") == 0
 
 

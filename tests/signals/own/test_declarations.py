@@ -88,3 +88,13 @@ def test_values_are_read_as_evaluators_write_them(load, given, value):
     own = load("signals: {judge: {better: higher, range: [1, 5], sent_as: answer_quality}}").own
     readings = read_scores(own, {"AnswerQuality": given})
     assert (readings.values | readings.faults).get("judge") == value
+
+
+def test_a_service_may_change_a_part_of_a_signal_or_define_it_anew(load):
+    settings = load(
+        JUDGE + "services:\n  legal: {signals: {judge: {page: true}}}\n"
+        "  shop: {signals: {judge: {better: lower}}}"
+    )
+    legal, shop = (settings.for_service(name).own.signals["judge"] for name in ("legal", "shop"))
+    assert (legal.pages, legal.scale, legal.field) == (True, 5, settings.own.signals["judge"].field)
+    assert (shop.lower_is_better, shop.scale) == (True, 1)
