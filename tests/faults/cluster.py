@@ -31,11 +31,12 @@ class Cluster(ExitStack):
         self._numbers = count()
 
     def add_replica(self, role="all"):
+        name = f"replica-{next(self._numbers)}"
         replica = ServiceProcess(
-            self._directory / f"replica-{next(self._numbers)}",
+            self._directory / name,
             *("--kafka", self.broker.address, "--topic", self.topic, "--group", self.topic),
             scripted=True,
-            store=self.store,
+            store=f"{self.store}?application_name={name}" if "://" in self.store else self.store,
             role=role,
             sample_rate=SAMPLE_RATE,
             scoring_lease=3,

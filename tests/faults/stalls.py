@@ -16,7 +16,7 @@ from tests.support.events import exchange
 
 _WAITING = """
     SELECT count(*) FROM pg_stat_activity
-    WHERE datname = current_database() AND wait_event_type = 'Lock'
+    WHERE datname = current_database() AND wait_event_type = 'Lock' AND application_name = %s
 """
 
 
@@ -55,7 +55,8 @@ def freeze_replica(direct_url):
                 cluster.catch_up()
                 holder.execute("LOCK traffic IN EXCLUSIVE MODE")
                 threads.submit(_post, cluster, frozen, "frozen")
-                wait_for(lambda: watcher.execute(_WAITING).fetchone()[0], "its transaction")
+                name = frozen.directory.name
+                wait_for(lambda: watcher.execute(_WAITING, [name]).fetchone()[0], "its transaction")
                 frozen.process.send_signal(signal.SIGSTOP)
                 started = time.monotonic()
                 holder.rollback()
