@@ -38,6 +38,17 @@ class Sightings:
     is_repeat: Flags | None = None  # By entry: it is no fresh evidence against its document.
     group: Indexes | None = None  # By answer. A culprit must stand out within its groups too.
 
+    def only(self, is_kept: Flags) -> "Sightings":
+        """Some of the answers. The documents keep their numbers."""
+        entries = is_kept[self.answer]
+        return Sightings(
+            self.failed[is_kept],
+            (np.cumsum(is_kept) - 1)[self.answer[entries]],
+            self.document[entries],
+            None if self.is_repeat is None else self.is_repeat[entries],
+            None if self.group is None else self.group[is_kept],
+        )
+
 
 @dataclass(frozen=True)
 class Culprit:
@@ -138,13 +149,18 @@ class _Search:
         """
         may_be = (self.failures >= _MIN_FAILURES) & ~self._is_everywhere & ~self._is_like_peers
         found = np.flatnonzero(may_be & among & (self._evidence() > -math.log(bar) - _BOUND_SLACK))
+        found = np.array([one for one in found if self.chance_of(one) < bar], dtype=np.intp)
+        if not len(found):
+            return None
         answers, failures = self.answers[found], self.failures[found]
         lowest = _lowest_rate(answers, failures)
         others = (self._total_failures - failures) / np.maximum(self._total - answers, 1)
+        # Where culprits are in many answers, each would hide behind the others' failures.
+        usual = np.minimum(others, self._rate_without(found))
         for place in np.argsort(-lowest, kind="stable"):
             document = int(found[place])
-            if _is_far_above(lowest[place], others[place]) and self.chance_of(document) < bar:
-                if _is_far_above(lowest[place], self._peer_rate(document, others[place])):
+            if _is_far_above(lowest[place], usual[place]):
+                if self._stands_out_from_peers(document, others[place], lowest[place], bar):
                     return document
                 self._is_like_peers[document] = True
         return None
@@ -184,18 +200,31 @@ class _Search:
     def _evidence(self) -> Any:
         return log_likelihood_ratio(self.answers, self.failures, self._total, self._total_failures)
 
-    def _peer_rate(self, document: int, overall: float) -> float:
-        """How often the other open answers fail, in the groups that this document's are in."""
+    def _rate_without(self, documents: Indexes) -> float:
+        """Of the open answers that have none of these. It is near 1 if few are left."""
+        is_listed, has_one = np.zeros(self._size, dtype=bool), np.zeros_like(self._seen.failed)
+        is_listed[documents] = True
+        has_one[self._seen.answer[is_listed[self._seen.document]]] = True
+        failed = self._seen.failed[has_one & (self._named_in == 0)]
+        return (self._total_failures - int(failed.sum()) + 1) / (self._total - len(failed) + 1)
+
+    def _stands_out_from_peers(
+        self, document: int, overall: float, lowest: float, bar: float
+    ) -> bool:
+        """Whether it also fails more than the other open answers of its answers' groups."""
         group, failed = self._seen.group, self._seen.failed
         if group is None:
-            return overall
+            return True
         is_peer, own = self._named_in == 0, self._answers_with(document)
         own = own[is_peer[own]]
         is_peer[own] = False
         size = int(group.max()) + 1
         failures = np.bincount(group[is_peer & failed], minlength=size) + _PEER_PRIOR * overall
         rates = failures / (np.bincount(group[is_peer], minlength=size) + _PEER_PRIOR)
-        return float(rates[group[own]].mean())
+        rate, count, bad = rates[group[own]].mean(), self.answers[document], self.failures[document]
+        others = self._total - count
+        evidence = log_likelihood_ratio(count, bad, self._total, bad + rate * others)
+        return bool(lowest > rate and evidence > -math.log(bar) - _BOUND_SLACK)
 
     def _answers_with(self, document: int) -> Indexes:
         return self._seen.answer[self._seen.document == document]

@@ -41,6 +41,10 @@ def test_only_the_documents_at_fault_are_named(kinds, culprits):
     assert named(*HEALTHY, *kinds) == culprits
 
 
+def test_culprits_in_most_answers_do_not_hide_behind_each_other():
+    assert named(*(([n], 1000, 200) for n in range(3)), ([3], 1500, 45)) == [0, 1, 2]
+
+
 @pytest.mark.parametrize("without", [0, 50])
 def test_document_in_nearly_every_answer_is_no_suspect(without):
     assert named(([0], 1000, 600), ([1], without, 0)) == []

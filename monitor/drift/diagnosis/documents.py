@@ -40,6 +40,7 @@ class FaultyDocument:
     share_before: float
     share_after: float
     examples: list[tuple[str, int]]  # An event id, and the place among that answer's documents.
+    is_inseparable: bool = False  # It shares its failures with another, which may be the one.
     name: Annotated[str, Field(exclude=True)] = field(default="", compare=False)
 
 
@@ -69,24 +70,29 @@ class CorpusWindow:
             rival_fit = self._fit(np.array([rival in row.segments for row in self._rows[start:]]))
             if fit < rival_fit + (_OVER_A_RELEASE if is_release else -_OVER_A_RELEASE):
                 return []
-        found = [self._describe(name, own) for name, own in has.items() if self._does_more(own)]
+        causes = {name: own for name, own in has.items() if self._does_more(own)}
+        found = [self._describe(name, own, names[name]) for name, own in causes.items()]
         return found[:MAX_DOCUMENTS]
 
-    def _culprits(self) -> tuple[list[str], float]:
-        """The documents that stand out since the onset, and the log of the ways to choose them."""
+    def _culprits(self) -> tuple[dict[str, bool], float]:
+        """The documents that stand out since the onset, and the log of the ways to choose them.
+
+        Each comes with whether it is inseparable from another.
+        """
         start, failed = self._start, self._failed
         numbers: dict[str, int] = {}
         own = [row.documents for row in self._rows[start:]]
         documents = [numbers.setdefault(name, len(numbers)) for names in own for name in names]
         if not documents:
-            return [], 0
+            return {}, 0
         answers = np.repeat(np.arange(len(own)), [len(names) for names in own])
         seen = Sightings(failed[start:], answers, np.array(documents))
         # The earlier answers show what is usual, which a few bad ones since the onset cannot.
         found = find_culprits(seen, _CHANCE, MAX_DOCUMENTS, (start, int(failed[:start].sum())))
-        chosen = [one.document for one in found] + [n for one in found for n in one.inseparable]
         names = list(numbers)
-        return [names[number] for number in chosen], log_choose(len(names), len(found))
+        chosen = {names[one.document]: bool(one.inseparable) for one in found}
+        chosen |= {names[number]: True for one in found for number in one.inseparable}
+        return chosen, log_choose(len(names), len(found))
 
     def _fit(self, is_inside: Flags) -> float:
         """How much better it fits that these answers since the onset fell than that all did."""
@@ -111,7 +117,7 @@ class CorpusWindow:
         start, harm = self._start, own & self._failed
         return start < _MIN_EARLIER or bool(harm[start:].mean() >= 2 * harm[:start].mean())
 
-    def _describe(self, name: str, own: Flags) -> FaultyDocument:
+    def _describe(self, name: str, own: Flags, is_inseparable: bool) -> FaultyDocument:
         start, levels = self._start, self._levels
         earlier, later = levels[:start][own[:start]], levels[start:][own[start:]]
         # Spread over the fall, so that one person's erasure is unlikely to take them all.
@@ -124,6 +130,7 @@ class CorpusWindow:
             len(earlier) / max(start, 1),
             len(later) / (len(levels) - start),
             [(row.event_id, row.documents.index(name)) for row in rows if row.event_id],
+            is_inseparable,
             name,
         )
 

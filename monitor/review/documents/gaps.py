@@ -22,7 +22,8 @@ from monitor.store.review.scores import load_questions
 MAX_QUESTIONS = 1000  # Of those that show a gap, and as many of the rest.
 _MAX_TOPICS = 8
 _MIN_QUESTIONS = 2
-_SAME_TOPIC = 0.45  # The least cosine of two questions on one topic.
+# The least cosine of two questions on one topic. A narrow service needs the closer one.
+_SAME_TOPIC = (0.45, 0.65)
 _TYPICAL = 3
 _WORDS_IN_A_NAME = 3
 _QUESTION_LENGTH = 300
@@ -126,7 +127,7 @@ def _words_of(query: str) -> dict[str, str]:
 def _neighbourhoods(
     questions: Sequence[AskedQuestion], is_gap: Flags
 ) -> NDArray[np.float32] | None:
-    """A row for each question with a gap, marking those near it. None if few have an embedding."""
+    """Rows for each question with a gap, marking those near it. None if few have an embedding."""
     sizes = np.array([0 if one.embedding is None else len(one.embedding) for one in questions])
     size = int(np.bincount(sizes[is_gap]).argmax())
     if not size:
@@ -136,8 +137,8 @@ def _neighbourhoods(
         one.embedding if own == size else blank for one, own in zip(questions, sizes, strict=True)
     ]
     vectors = np.array(rows, dtype=np.float32)
-    near: Flags = vectors[is_gap] @ vectors.T >= _SAME_TOPIC
-    return near.astype(np.float32)
+    cosines = vectors[is_gap] @ vectors.T
+    return np.vstack([cosines >= least for least in _SAME_TOPIC]).astype(np.float32)
 
 
 def _word_groups(words: Sequence[dict[str, str]], is_gap: Flags) -> NDArray[np.float32]:

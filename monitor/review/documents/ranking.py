@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,9 @@ MAX_ANSWERS = 100_000
 _MAX_SIGHTINGS = 1_000_000  # One for each document of each answer.
 MAX_NAMED = 25
 _CHANCE = 0.01  # For each measure, that a healthy corpus has a suspect.
+_RECENT_PARTS = (4, 16, 64)  # The latest quarter of the answers is searched again, and so on.
+_RECENT_CHANCE = 0.002
+_MIN_RECENT = 50
 _MAX_TURNS = 20  # A session with this many answers is an id that many share, not a conversation.
 _EXAMPLES = 3
 
@@ -40,6 +43,7 @@ class FailureRate:
     rate: float | None
     low: float | None
     high: float | None
+    since: float | None = None  # Set if it is of the latest answers only.
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ def rank_documents(
                 named[key],
                 list(reasons),
                 sum(one.evidence[key] for one in reasons.values()),
-                {name: one.rate(one.having(key)) for name, one in measured.items()},
+                {name: one.rate_of(key) for name, one in measured.items()},
                 inseparable,
                 failures[key][0][0],
                 [event_id for _, event_id in failures[key][:_EXAMPLES]],
@@ -130,15 +134,33 @@ class Answers:
         self.leads: list[str] = []
         self.evidence: dict[str, float] = {}
         self.partners: dict[str, set[str]] = {}
-        culprits = find_culprits(self._seen, _CHANCE, MAX_NAMED)
-        self._has_more = len(culprits) == MAX_NAMED
-        for culprit in culprits:
-            self._has_more |= len(culprit.inseparable) == MAX_INSEPARABLE
+        self.recent: dict[str, int] = {}  # For one that stands out only lately: among how many.
+        self._has_more = False
+        self._has_suspect = np.zeros(len(sizes), dtype=bool)
+        self._name(self._seen, _CHANCE, None)
+        # A long healthy past hides a document that has just gone stale.
+        for latest in (len(sizes) // part for part in _RECENT_PARTS):
+            if latest >= _MIN_RECENT:
+                is_open = ~self._has_suspect & (np.arange(len(sizes)) < latest)
+                self._name(self._seen.only(is_open), _RECENT_CHANCE, latest)
+
+    def _name(self, seen: Sightings, chance: float, latest: int | None) -> None:
+        for culprit in find_culprits(seen, chance, MAX_NAMED - len(self.leads)):
             keys = [f"{self._hashes[n]:016x}" for n in (culprit.document, *culprit.inseparable)]
             self.leads.append(keys[0])
+            self._has_suspect[self.having(keys[0])] = True
+            self._has_more |= len(self.leads) == MAX_NAMED or len(keys) > MAX_INSEPARABLE
             for key in keys:
+                if latest and key not in self.evidence:
+                    self.recent[key] = latest
                 self.evidence.setdefault(key, culprit.evidence)
                 self.partners.setdefault(key, set()).update(set(keys) - {key})
+
+    def rate_of(self, key: str) -> FailureRate:
+        own, latest = self.having(key), self.recent.get(key)
+        if latest is None:
+            return self._rate(own)
+        return replace(self._rate(own[own < latest]), since=float(self._times[latest - 1]))
 
     def having(self, key: str) -> Indexes:
         numbers = np.flatnonzero(self._hashes == np.uint64(int(key, 16)))
@@ -149,7 +171,7 @@ class Answers:
         own = self.having(key)
         return [(float(self._times[n]), self._ids[n]) for n in own[self._seen.failed[own]]]
 
-    def rate(self, answers: Indexes) -> FailureRate:
+    def _rate(self, answers: Indexes) -> FailureRate:
         if not len(answers):
             return FailureRate(0, 0, None, None, None)
         weights, failed = self._weights[answers], self._seen.failed[answers]
@@ -158,13 +180,10 @@ class Answers:
         return FailureRate(len(answers), int(failed.sum()), share, found.low, found.high)
 
     def measure(self) -> Measure:
-        has_suspect = np.zeros(len(self._ids), dtype=bool)
-        for key in self.leads:
-            has_suspect[self.having(key)] = True
         return Measure(
             len(self._ids),
             len(self._hashes),
-            self.rate(np.flatnonzero(~has_suspect)),
+            self._rate(np.flatnonzero(~self._has_suspect)),
             float(self._times[-1]) if self._is_cut else None,
             self._has_more,
         )

@@ -18,6 +18,7 @@ class NamedDocument:
     count: int
     share_before: float
     share_after: float
+    is_inseparable: bool
 
     def view(self) -> dict[str, Any]:
         figures = asdict(self)
@@ -40,5 +41,5 @@ def incident_documents(connection: Connection, incident: Incident) -> list[Named
         answers = [key for key, _ in examples]
         document = describe_documents(connection, {keys[0]: answers})[keys[0]] if keys else None
         figures = (one.before, one.after, one.count, one.share_before, one.share_after)
-        named.append(NamedDocument(document, signal, *figures))
+        named.append(NamedDocument(document, signal, *figures, one.is_inseparable))
     return named

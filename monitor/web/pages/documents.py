@@ -83,7 +83,7 @@ class DocumentPages(PageGroup):
 def _view(suspect: SuspectDocument) -> dict[str, Any]:
     return asdict(suspect.document) | {
         "reasons": suspect.reasons,
-        **suspect.rates,
+        **{name: dated(asdict(rate), "since") for name, rate in suspect.rates.items()},
         "evidence": round(suspect.evidence, 1),
         "inseparable_from": [other.id for other in suspect.inseparable_from],
         "last_failed_at": format_time(suspect.last_failed_at),

@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.durations import DAY, HOUR
+from monitor.durations import DAY, HOUR, format_time
 from monitor.review.documents import ranking
 from monitor.review.documents.recorder import DocumentRecorder
 from monitor.store.erasure import Subject, erase
@@ -21,6 +21,17 @@ async def test_stale_documents_are_named_and_the_rest_are_not(site):
     assert (first["unsupported"]["failed"], first["unsupported"]["count"]) == (20, 20)
     assert await suspects(site, "legal") == []
     assert await suspects(site, until="1h") == []
+
+
+async def test_document_that_has_just_gone_stale_is_not_hidden_by_its_past(new_site):
+    site = await new_site()
+    await site.add(*(answer(f"kb-{n % 4}", fails=n % 9 == 0) for n in range(300)))
+    site.clock.now += HOUR
+    await site.add(*(answer(f"kb-{n % 4}", fails=n % 8 == 0) for n in range(100)))
+    [found] = await suspects(site)
+    assert (found["id"], found["unsupported"]["count"]) == ("kb-0", 25)
+    assert found["unsupported"]["since"] == format_time(site.clock.now)
+    assert "from 0 seconds ago on" in (await site.page("/documents")).text
 
 
 async def test_documents_that_always_come_together_are_both_listed_as_such(new_site):
