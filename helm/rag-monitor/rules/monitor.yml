@@ -70,6 +70,60 @@ groups:
             scored. The outcomes in rag_evaluations_total say why.
           runbook_url: docs/runbooks.md#ragmonitornoscores
 
+      # The second part is for a service with only a few requests an hour. Late votes alone, a
+      # replay beside live traffic, and events that gain on the present are no cause for alarm.
+      - alert: RagMonitorAllBackfill
+        expr: |
+          (
+            (
+              sum by (service) (increase(rag_backfill_events_total[10m])) >= 3
+              unless sum by (service) (increase(rag_requests_total[10m])) > 0
+              unless max by (service) (rag_backfill_catching_up) == 1
+            ) or (
+              sum by (service) (increase(rag_backfill_events_total[1h])) > 0
+              and sum by (service) (increase(rag_backfill_events_total[1h] offset 1h)) > 0
+              unless sum by (service) (increase(rag_requests_total[2h])) > 0
+              unless max by (service) (max_over_time(rag_backfill_catching_up[2h])) == 1
+            )
+          )
+          unless sum by (service) (increase(rag_backfill_events_total[10m]))
+            < 0.9 * sum by (service) (increase(rag_events_total{type!~"feedback|score"}[10m]))
+          unless sum by (service) (increase(rag_events_total{type!~"feedback|score"}[1h])) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: All events of {{ $labels.service }} arrive as backfill, so nothing can page.
+          description: >-
+            Events of {{ $labels.service }} keep coming, but each is dated more than backfill_after
+            ago. A producer's clock may be slow, or its timestamps may lack a time zone.
+          runbook_url: docs/runbooks.md#ragmonitorallbackfill
+
+      # The gauge stays for an hour after the last such event, so one stray batch is no ticket.
+      - alert: RagMonitorClockAhead
+        expr: -min by (service) (rag_event_skew_seconds) > 0
+        for: 90m
+        labels: {severity: warning}
+        annotations:
+          summary: All events of {{ $labels.service }} are dated in the future.
+          description: >-
+            The timestamps of {{ $labels.service }} are {{ $value | humanizeDuration }} ahead of
+            the monitor's clock.
+          runbook_url: docs/runbooks.md#ragmonitorclockahead
+
+      # A gap is mostly found at start, before a scrape has seen its counter at zero.
+      - alert: RagMonitorKafkaGap
+        expr: |
+          time() - max by (job, topic, reason) (
+            max_over_time(rag_kafka_last_gap_timestamp_seconds[1h])
+          ) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: The RAG monitor has lost its place in Kafka, and may have missed events.
+          description: >-
+            It found a gap in {{ $labels.topic }} ({{ $labels.reason }}), and resumed at the oldest
+            record that is there.
+          runbook_url: docs/runbooks.md#ragmonitorkafkagap
+
       # Over five minutes' worth of records. In a rebalance two replicas may report one partition.
       - alert: RagMonitorConsumerLag
         expr: |
@@ -166,6 +220,15 @@ groups:
           summary: The RAG monitor cannot use its store.
           description: "{{ $labels.instance }} has stored nothing for 5 minutes. Its log says why."
           runbook_url: docs/runbooks.md#ragmonitorstoreunavailable
+
+      - alert: RagMonitorErasurePending
+        expr: max by (job) (rag_erasure_pending_seconds) > 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Erased text may still be in the files of the RAG monitor's store.
+          description: An erasure has been unfinished for {{ $value | humanizeDuration }}.
+          runbook_url: docs/runbooks.md#ragmonitorerasurepending
 
       # Replicas share these two kinds of work, so one that works is enough.
       - alert: RagMonitorScorerDown

@@ -5,9 +5,13 @@ groups:
   - name: rag-monitor.signals
     rules:
       # A score weighs as much as the answers that it stands for, so that hours of shedding, or of
-      # extra sampling by `min_per_hour`, do not tilt a mean.
+      # extra sampling by `min_per_hour` or of a new release, do not tilt a mean.
       - record: service_signal:rag_signal_sum:rate5m
-        expr: sum by (service, signal) (rate(rag_weighted_score_total[5m]))
+        expr: |
+          sum by (service, signal) (rate(rag_weighted_score_total[5m]))
+          + max by (service, signal) (rag_own_signal_offset)
+            * sum by (service, signal) (rate(rag_score_weight_total[5m]))
+          or sum by (service, signal) (rate(rag_weighted_score_total[5m]))
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: faithfulness}
         expr: sum by (service) (rate(rag_faithfulness_ratio_count[5m]))
@@ -20,20 +24,17 @@ groups:
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: hallucination_rate}
         expr: sum by (service) (rate(rag_faithfulness_ratio_count[5m]))
-      # These two are of all traffic, so each answer weighs 1.
+      # These two are of all traffic, so each answer weighs 1. A team's own signals count the
+      # answers that their values stand for.
       - record: service_signal:rag_signal_count:rate5m
-        expr: sum by (service, signal) (rate(rag_score_weight_total{signal=~"truncation_rate|empty_rate"}[5m]))
+        expr: |
+          sum by (service, signal) (rate(rag_score_weight_total{signal=~"truncation_rate|empty_rate"}[5m]))
+          or sum by (service, signal) (rate(rag_score_weight_total[5m]))
+          and on (service, signal) rag_own_signal_offset
 
-      - record: service_signal:rag_signal_sum:rate5m
-        labels: {signal: refusal_rate}
-        expr: sum by (service) (rate(rag_evaluations_total{outcome="refusal"}[5m]))
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: refusal_rate}
         expr: sum by (service) (rate(rag_evaluations_total{outcome!~"shed|error|incomplete|no_text"}[5m]))
-
-      - record: service_signal:rag_signal_sum:rate5m
-        labels: {signal: no_context_rate}
-        expr: sum by (service) (rate(rag_evaluations_total{outcome="no_context"}[5m]))
       - record: service_signal:rag_signal_count:rate5m
         labels: {signal: no_context_rate}
         expr: sum by (service) (rate(rag_evaluations_total{outcome!~"shed|error|incomplete|no_text"}[5m]))
