@@ -20,6 +20,10 @@ class ConflictError(UserError):
     """Someone else has changed what the user was about to change."""
 
 
+class ForbiddenError(UserError):
+    """The caller's token does not allow it."""
+
+
 def format_frames(error: BaseException) -> str:
     """The traceback with its causes, and without the messages, which could quote an answer."""
     frames = "".join(traceback.format_tb(error.__traceback__)) + type(error).__qualname__

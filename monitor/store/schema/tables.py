@@ -195,6 +195,7 @@ rejects = sa.Table(
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("cause", sa.Text, nullable=False),
     sa.Column("excerpt", sa.Text),
+    sa.Column("services", Json),  # Whose text it may hold. Null if that could be anyone's.
 )
 
 # Hashes of the ids, sessions and users whose text must never be stored again.

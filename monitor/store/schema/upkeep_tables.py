@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from monitor.store.schema.tables import Json, metadata
+from monitor.store.schema.tables import Json, RowId, metadata
 
 # The partitions for which a group has committed an offset. Kafka forgets that with the topic.
 kafka_partitions = sa.Table(
@@ -26,6 +26,18 @@ skews = sa.Table(
     sa.Column("age", sa.Double, nullable=False),
     sa.Column("lowest_age", sa.Double, nullable=False),
     sa.Column("gained_at", sa.Double),
+)
+
+# Who made each erasure. Whom it was of is not kept.
+erasure_history = sa.Table(
+    "erasure_history",
+    metadata,
+    sa.Column("id", RowId, primary_key=True),
+    sa.Column("erased_at", sa.Double, nullable=False),
+    sa.Column("service", sa.Text),  # Null for all of them.
+    sa.Column("field", sa.Text, nullable=False),
+    sa.Column("erased", sa.BigInteger, nullable=False),
+    sa.Column("author", sa.Text),  # The name of the token, if it has one.
 )
 
 # The tables whose files may still hold erased bytes.

@@ -26,7 +26,7 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
             raise UserError(f"`limit` must be a whole number up to {KEPT_REJECTS}.")
         rows = await runtime.database.read(latest_rejects, int(limit))
         for row in rows:
-            del row["id"]
+            del row["id"], row["services"]
             row["received_at"] = format_time(row["received_at"])
         return web.json_response({"rejects": rows})
 

@@ -1,0 +1,1 @@
+"""Named tokens, and what each may do. `web.security` holds requests to it."""
