@@ -262,3 +262,29 @@ tests:
               summary: A signal of bot has moved away from its baseline.
               suspect: locale=de
       - {eval_time: 5m, alertname: RagQualityDrift, exp_alerts: []}
+
+  - name: A fall that documents explain comes with advice, and leaves their ids to the incident
+    interval: 1m
+    input_series:
+      - series: rag_drift_paging{service="bot", signal="faithfulness"}
+        values: 1x5
+      - series: rag_drift_incident_info{service="bot", signal="faithfulness", cause="service", stage="corpus", url="/7"}
+        values: 1x5
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: RagQualityDrift
+        exp_alerts:
+          - exp_labels: {service: bot, severity: critical, signal: faithfulness}
+            exp_annotations:
+              answers_url: /7
+              description: >-
+                faithfulness of bot has drifted. Stage: corpus. A few documents explain it; correct
+                or remove those that the incident names. Worst answers: /7
+              runbook_url: docs/runbooks.md#ragqualitydrift
+              stage: corpus
+              baseline: ""
+              current: ""
+              count: ""
+              onset: ""
+              suspect: ""
+              summary: The answers of bot have got worse.

@@ -5,8 +5,9 @@ from monitor.events.documents import document_key
 from monitor.store.erasure import Subject, erase
 from monitor.store.schema.drift_tables import drift_states, incidents
 from tests.pipeline.drift.replicas import QUICK
-from tests.review.documents.library import traffic
+from tests.review.documents.library import INVENTED, record, traffic
 from tests.review.test_incident_stories import Story
+from tests.support.events import vote
 
 STALE = ["kb-3", "kb-7"]
 
@@ -39,6 +40,18 @@ async def test_second_incident_names_its_own_document(story):
     later, earlier = await story.view(0), await story.view(1)
     assert [one["id"] for one in later["documents"]] == ["kb-1"]
     assert sorted(one["id"] for one in earlier["documents"]) == STALE
+
+
+async def test_fall_in_votes_on_unsampled_answers_names_its_documents(new_site):
+    story = Story(await new_site(**QUICK, sample_rate=0, min_per_hour=0))
+    for events in (traffic(150, size=8), traffic(100, STALE, size=8)):
+        ratings = ("down" if one["answer"] == INVENTED else "up" for one in events)
+        await story.site.send(*events, *map(vote, (one["id"] for one in events), ratings))
+        await record(story.site)
+        await story.take([])
+    view = await story.view()
+    assert (view["signal"], view["stage"]) == ("satisfaction", "corpus")
+    assert sorted(one["id"] for one in view["documents"]) == STALE
 
 
 @pytest.mark.parametrize("how", ["erasure", "retention"])

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from monitor.durations import DAY, HOUR, format_time
@@ -5,6 +7,9 @@ from monitor.review.documents import ranking
 from monitor.review.documents.recorder import DocumentRecorder
 from monitor.store.erasure import Subject, erase
 from monitor.store.schema.document_tables import retrievals
+from monitor.store.schema.tables import evaluations, texts
+from tests.packaging.record_store import STORES
+from tests.packaging.test_old_stores import restore
 from tests.review.documents.library import answer, failing, record, suspect_ids, suspects, traffic
 from tests.support.events import request, response, vote
 
@@ -126,6 +131,16 @@ async def test_answers_of_an_earlier_version_appear_but_not_their_one_sided_vote
     [after] = await suspects(site)
     assert after == before
     assert 0 < after["voted_down"]["count"] == after["unsupported"]["count"] < 40
+
+
+async def test_answers_in_a_released_versions_store_appear(new_site, clock, tmp_path):
+    restore(STORES / "0.1.0.sql", store := str(tmp_path / "old.db"), None)
+    clock.now = json.loads((STORES / "0.1.0.json").read_bytes())["time"]
+    await record(site := await new_site(store=store))
+    with_text = {row.event_id for row in site.rows(texts)}
+    scored = [row for row in site.rows(evaluations) if row.hallucinated is not None]
+    expected = sum(row.reason == "sample" and row.event_id in with_text for row in scored)
+    assert (await site.get("services/shop/documents"))["unsupported"]["count"] == expected > 50
 
 
 @pytest.mark.parametrize(
