@@ -149,7 +149,9 @@ class _Search:
         """
         may_be = (self.failures >= _MIN_FAILURES) & ~self._is_everywhere & ~self._is_like_peers
         found = np.flatnonzero(may_be & among & (self._evidence() > -math.log(bar) - _BOUND_SLACK))
-        found = np.array([one for one in found if self.chance_of(one) < bar], dtype=np.intp)
+        found = np.array(
+            [one for one in found.tolist() if self.chance_of(one) < bar], dtype=np.intp
+        )
         if not len(found):
             return None
         answers, failures = self.answers[found], self.failures[found]
@@ -227,7 +229,8 @@ class _Search:
         return bool(lowest > rate and evidence > -math.log(bar) - _BOUND_SLACK)
 
     def _answers_with(self, document: int) -> Indexes:
-        return self._seen.answer[self._seen.document == document]
+        answers: Indexes = self._seen.answer[self._seen.document == document]
+        return answers
 
     def _count(self, answers: Indexes, sign: int) -> None:
         own, failures = self._counts(answers)

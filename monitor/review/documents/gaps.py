@@ -100,7 +100,8 @@ def gap_topics(questions: Sequence[AskedQuestion]) -> list[KnowledgeGap]:
     words = [_words_of(question.query) for question in questions]
     groups = _neighbourhoods(questions, is_gap)
     groups = _word_groups(words, is_gap) if groups is None else groups
-    is_open, topics = np.ones(len(questions), dtype=bool), []
+    is_open = np.ones(len(questions), dtype=bool)
+    topics: list[KnowledgeGap] = []
     while len(topics) < _MAX_TOPICS and len(groups):
         lacking, asked = groups @ (weights * (is_open & is_gap)), groups @ (weights * is_open)
         is_large = groups @ (is_open & is_gap).astype(np.float32) >= _MIN_QUESTIONS
@@ -143,7 +144,7 @@ def _neighbourhoods(
 
 def _word_groups(words: Sequence[dict[str, str]], is_gap: Flags) -> NDArray[np.float32]:
     """A row for each word that recurs in the gaps, marking the questions that have it."""
-    counts = Counter(key for index in np.flatnonzero(is_gap) for key in words[index])
+    counts = Counter(key for index in np.flatnonzero(is_gap).tolist() for key in words[index])
     common = (key for key, count in counts.most_common(MAX_QUESTIONS) if count >= _MIN_QUESTIONS)
     rows = {key: row for row, key in enumerate(common)}
     groups = np.zeros((len(rows), len(words)), dtype=np.float32)

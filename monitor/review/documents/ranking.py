@@ -164,7 +164,8 @@ class Answers:
 
     def having(self, key: str) -> Indexes:
         numbers = np.flatnonzero(self._hashes == np.uint64(int(key, 16)))
-        return self._seen.answer[self._seen.document == (numbers[0] if len(numbers) else -1)]
+        is_its: Flags = self._seen.document == (numbers[0] if len(numbers) else -1)
+        return self._seen.answer[is_its]
 
     def failures(self, key: str) -> list[tuple[float, str]]:
         """The time and id of the failed answers that have this document."""
@@ -196,7 +197,7 @@ def _repeats(sessions: list[str | None], answers: Indexes, documents: Indexes) -
     if not talks:
         return None
     numbers = {name: number for number, name in enumerate(talks)}
-    talk = np.array([numbers.get(name, -1) for name in sessions])[answers]
+    talk = np.array([numbers.get(name or "", -1) for name in sessions])[answers]
     entries = np.flatnonzero(talk >= 0)[::-1]
     pairs = talk[entries] * (documents.max() + 1) + documents[entries]
     is_repeat = talk >= 0

@@ -78,7 +78,7 @@ def unrecorded_votes(connection: sa.Connection, since: float) -> dict[Key, float
     query = query.where(
         exchanges.c.parts.in_(COMPLETE_PARTS), sa.exists().where(_same(texts, votes))
     )
-    return {(service, event_id): time for service, event_id, time in connection.execute(query)}
+    return {(row.service, row.event_id): row.received_at for row in connection.execute(query)}
 
 
 def last_evaluation(connection: sa.Connection) -> int:
