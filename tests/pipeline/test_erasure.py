@@ -13,11 +13,14 @@ import sqlalchemy as sa
 
 from monitor.pipeline import erasure
 from monitor.store import erasure as queries
+from monitor.store.drift.states import load_state
 from monitor.store.erasure import Subject
 from monitor.store.rewrites import postgres as postgres_rewrites
 from monitor.store.rewrites import requests
 from monitor.store.rewrites import sqlite as sqlite_rewrites
 from monitor.store.schema import tables
+from tests.pipeline.drift.replicas import QUICK, Replica, broken, healthy
+from tests.scoring.fakes import FakeScorer
 from tests.store.test_opening import _differences
 from tests.support.events import exchange, vote
 from tests.support.fixtures import metric_reaches
@@ -133,6 +136,24 @@ async def test_an_open_reader_delays_the_files_but_not_ingest_and_the_reply_says
     assert secrets_in_files() == set()
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+async def test_drift_keeps_neither_text_nor_ids(new_pipeline, secrets_in_files, clock):
+    replica = Replica(new_pipeline(**QUICK), FakeScorer())
+    events = [*healthy(), *broken()]
+    for n, event in enumerate(events):
+        event |= {"user_id": ZELDA.value, "session_id": f"SECRET-s{n:03}"}
+        event["query"] += f" SECRET-{n:04}"
+    for part in (events[:100], events[100:]):
+        await replica.take(part)
+    assert replica.gauge("active") == 1
+
+    await erasure.erase(replica.database, ZELDA, clock.now)
+    assert await _finish(replica.pipeline) is None
+    assert secrets_in_files() == set()
+    state = replica.database.read_now(load_state, "shop").state()
+    assert "secret" not in repr(state).lower()
+
+
 async def test_every_table_that_an_erasure_changes_is_rewritten(new_pipeline, clock):
     pipeline, changed = new_pipeline(), set()
     await pipeline.send(*_events(range(6), random.Random(1)))
@@ -189,7 +210,6 @@ async def test_the_command_says_what_is_gone(new_pipeline, store, secrets_in_fil
     await pipeline.send(*_events(range(6), random.Random(1)))
     pipeline.database.close()
     done = run_command("erase", "--user-id", ZELDA.value, "--wait", "--store", store)
-    print(done.stdout)
     assert done.returncode == 0
     for words in ("3 exchanges", "drift baselines", "Kafka topics", "files hold none"):
         assert words in done.stdout

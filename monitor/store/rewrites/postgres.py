@@ -154,7 +154,7 @@ def _copy_rows(
     if last := connection.execute(keys.offset(count - 1).limit(1)).first():
         wanted.append(key <= tuple(last))
     names = [column for column, _ in _ask(connection, _COLUMNS, _COPY + table.name)]
-    columns = [sa.column(name, is_literal=True) for name in names]
+    columns: list[Any] = [sa.column(name, is_literal=True) for name in names]
     # Under the lock a row cannot change between being read and being in the copy.
     rows = sa.select(*columns).select_from(table).where(*wanted).with_for_update(read=True)
     copy = sa.table(_COPY + table.name, *(sa.column(name.strip('"')) for name in names))

@@ -69,7 +69,9 @@ def finish(connection: sa.Connection, name: str, requests: int, started_at: floa
 
 def log_requests(connection: sa.Connection) -> int | None:
     """The count to give `finish` once SQLite's log is empty. None if nothing waits for that."""
-    return connection.scalar(sa.select(rewrites.c.requests).where(rewrites.c.name == LOG))
+    query = sa.select(rewrites.c.requests).where(rewrites.c.name == LOG)
+    requests: int | None = connection.scalar(query)
+    return requests
 
 
 def pending(connection: sa.Connection) -> Pending | None:
