@@ -4,13 +4,14 @@ python -m benchmarks.service.scrape
 """
 
 import asyncio
+import gc
+import gzip
 import random
 import tempfile
 import time
 from collections import Counter
 
 import aiohttp
-from prometheus_client import generate_latest
 
 from monitor.drift.baselines.baseline import Origin
 from monitor.drift.status import ServiceStatus, SignalStatus
@@ -59,9 +60,7 @@ async def measure(folder, title, releases, stages):
             started = time.process_time()
             compressed = await (await client.get("/metrics", headers=PROMETHEUS)).read()
             seconds.append(time.process_time() - started)
-        started = time.process_time()
-        text = generate_latest(service.runtime.registry)
-        library = time.process_time() - started
+    text = gzip.decompress(compressed)
     named = Counter(
         line.split(b'service="')[1][:11]
         for line in text.splitlines()
@@ -69,13 +68,14 @@ async def measure(folder, title, releases, stages):
     )
     shares = sorted(named[name.encode()] for name in names)
     sizes = f"{text.count(10):,} | {len(text) / 1e6:.0f} ({len(compressed) / 1e6:.1f})"
-    cpu = f"{sorted(seconds)[1]:.2f} | {library:.1f}"
+    cpu = f"{sorted(seconds)[1]:.2f}"
     print(f"| {title} | {sizes} | {cpu} | {shares[0]} to {shares[-1]} |", flush=True)
 
 
 async def main():
-    print("| Case | Lines | MB (gzip) | CPU seconds | The library's | Releases a service |")
-    print("|---|---|---|---|---|---|")
+    gc.set_threshold(100_000, 10, 10)  # As `serve` does.
+    print("| Case | Lines | MB (gzip) | CPU seconds | Releases a service |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for title, case in CASES.items():
             await measure(folder, title, *case)

@@ -28,6 +28,7 @@ SMALL_BODY = 256 * 2**10  # Up to this size a body is parsed whole, and is one b
 
 _LINE = re.compile(rb"[^\r\n]+")
 _NOT_SPACE = re.compile(rb"\S")
+_LAST_BRACKET = re.compile(rb"\s*+\]\s*+")
 _OBJECT = re.compile(rb"\{.*\}\s*+", re.DOTALL)
 
 
@@ -112,8 +113,13 @@ def _locate(body: Buffer) -> list[Extent]:
     """Where the events lie, as `_split` would find them, but without parsing any."""
     start, whole = skip_space(body, 0), [(0, len(body))]
     with suppress(ValueError):
-        if skip_space(body, end_of_value(body, start)) == len(body):
-            return _at_most(array_items(body, start)) if body.startswith(b"[", start) else whole
+        if body.startswith(b"[", start):
+            items = _at_most(array_items(body, start))
+            end = items[-1][1] if items else start + 1
+            if len(items) > MAX_EVENTS_PER_REQUEST or _LAST_BRACKET.fullmatch(body, end):
+                return items
+        elif skip_space(body, end_of_value(body, start)) == len(body):
+            return whole
     return _json_lines(body) or whole
 
 

@@ -279,3 +279,11 @@ def test_a_value_gets_one_placeholder_however_it_is_written():
 )
 def test_a_long_run_of_near_misses_finishes(unit):
     assert redact("Authorization: " + unit * 20_000).startswith("Authorization: ")
+
+
+def test_a_passage_that_was_harmless_still_loses_a_secret_that_another_names():
+    redactor, passage = Redactor.create(True, {}), Context("The router shows hunter22.")
+    assert redactor.redact_content(Content("Wi-Fi?", None, (passage,)), "a").contexts == (passage,)
+    for _ in range(2):
+        content = Content("password=hunter22", None, (passage, Context("Mail ana@example.org")))
+        assert not re.search("hunter|ana", str(redactor.redact_content(content, "b")))

@@ -7,9 +7,14 @@ from functools import partial
 from hashlib import blake2b
 
 from monitor.events.redaction.credentials import repeats_of_secrets
-from monitor.events.redaction.findings import find_matches
+from monitor.events.redaction.findings import Finding, find_matches
 from monitor.events.redaction.rules import find_sensitive
 from monitor.events.schema import Content, Context, Turn
+
+# Retrieval gives the same passages again and again. These are the hashes of those that had nothing
+# to redact. Python keys its hash of a text at random, so nobody can make two collide.
+_harmless_passages: set[int] = set()
+_REMEMBERED_PASSAGES = 100_000
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,7 @@ class Redactor:
 
     def redact_content(self, content: Content, scope: str) -> Content:
         # Most exchanges have nothing to redact, and one pass over all their text shows it.
-        found = find_sensitive(_all_text(content)) if self.built_in else []
+        found = _find_in_content(content) if self.built_in else []
         if not self.custom and not found:
             return content
         redact = partial(self.redact, scope=scope, secrets=repeats_of_secrets(found))
@@ -60,10 +65,17 @@ class Redactor:
         return "".join(pieces) + text[done:]
 
 
-def _all_text(content: Content) -> str:
-    parts = [content.query, content.answer]
+def _find_in_content(content: Content) -> list[Finding]:
+    parts, unknown = [content.query, content.answer], []
     for turn in content.history:
         parts.append(turn.text)
     for context in content.contexts:
-        parts += (context.text, context.id)
-    return "\n".join(filter(None, parts))
+        if (key := hash((context.text, context.id))) not in _harmless_passages:
+            parts += (context.text, context.id)
+            unknown.append(key)
+    found = find_sensitive("\n".join(filter(None, parts)))
+    if unknown and not found:
+        if len(_harmless_passages) > _REMEMBERED_PASSAGES:
+            _harmless_passages.clear()
+        _harmless_passages.update(unknown)
+    return found
