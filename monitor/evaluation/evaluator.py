@@ -15,7 +15,6 @@ from monitor.evaluation.report import Report, evaluate, every_metric
 from monitor.evaluation.saved import SavedRun, read_report
 from monitor.evaluation.settings import EvaluationSettings
 from monitor.files import ReadOptions, file_name, read_rows
-from monitor.files.checks import in_batches
 from monitor.progress import Notify, Track
 from monitor.scoring.loading import load_scorer
 from monitor.signals.sign_offs import SignOffs, judge_together
@@ -81,7 +80,8 @@ class Evaluator:
             return rows
         measured: list[GoldenRow] = []
         with self.track("Checking", len(rows)) as advance:
-            for batch in in_batches(iter(rows), _OWN_BATCH):
+            for start in range(0, len(rows), _OWN_BATCH):
+                batch = rows[start : start + _OWN_BATCH]
                 given = [
                     OwnInput(settings, None if r.error else r.content, r.scores) for r in batch
                 ]

@@ -40,8 +40,9 @@ class OwnScoring:
         asked: list[tuple[Readings, Signal, tuple[str, Content]]] = []
         for one in answers:
             own, content = one.settings.own, one.content
-            found.append(readings := read_answer(own, one.scores or {}, content and content.answer))
-            if content is None or content.answer is None:
+            answer = content.answer if content else None
+            found.append(readings := read_answer(own, one.scores or {}, answer))
+            if content is None or answer is None:
                 continue
             for name in self._wanted_of(own.scorers):
                 [result] = self._scorer(own.scorers[name]).score([content])

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from monitor.events.joining import ExchangeUpdate
 from monitor.events.schema import Event, Exchange, ScoreEvent
 from monitor.pipeline.own.ledger import EnteredScores, Ledger
+from monitor.pipeline.own.pacing import paced
 from monitor.pipeline.settings import PipelineSettings
 from monitor.signals.own.catalog import OwnSignals
-from monitor.signals.own.readings import read_scores
+from monitor.signals.own.readings import Fault, read_scores
 from monitor.store.database import Connection
 from monitor.store.dialects import Key
 from monitor.store.events.exchanges import load_exchanges
@@ -18,8 +19,12 @@ def check_answer(answer: str | None, owners: Iterable[OwnSignals]) -> dict[str, 
     """Whether it passes each of their patterns, by the check's `Signal.field`."""
     if answer is None:
         return None
-    results = ((own, own.check(answer)) for own in owners)
-    return {own.signals[name].field: one[name] for own, one in results for name in one} or None
+    checks = {own.signals[name].field: one for own in owners for name, one in own.patterns.items()}
+    if not checks:
+        return None
+    text = answer.encode(errors="replace")
+    results = {field: paced(check).passes(text) for field, check in checks.items()}
+    return {field: passes for field, passes in results.items() if passes is not None}
 
 
 def check_answers(events: Iterable[Event], settings: PipelineSettings) -> None:
@@ -30,7 +35,8 @@ def check_answers(events: Iterable[Event], settings: PipelineSettings) -> None:
         # A failed request has no answer, and a call for a tool is a step towards one.
         if isinstance(event, Exchange) and event.ending.is_known and not event.failed:
             made = check_answer(event.content.answer, [settings.for_service(event.service).own])
-            event.checks = (made or {}) | (event.checks or {})  # A span's saw it unredacted.
+            if made is not None:
+                event.checks = made | (event.checks or {})  # A span's saw it unredacted.
         elif isinstance(event, Exchange):
             event.checks = None
 
@@ -44,7 +50,11 @@ def admit_scores(
     now: float,
 ) -> EnteredScores:
     """Enter the scores of the exchanges, which have been stored, and of the `score` events."""
-    carriers = [one for one in events if isinstance(one, Exchange) and (one.scores or one.checks)]
+    carriers = [
+        one
+        for one in events
+        if isinstance(one, Exchange) and (one.scores or one.checks is not None)
+    ]
     stated = [one for one in events if isinstance(one, ScoreEvent)]
     if not (carriers or stated or settings.signals or settings.checks):
         return EnteredScores()
@@ -79,9 +89,9 @@ def admit_scores(
     others: set[Key] = {(one.service, one.event_id) for one in entered.scores} - joined.keys()
     joined |= {key: stored.joined for key, stored in load_exchanges(connection, others).items()}
     entered.labelled = [
-        (score, exchange.labels)
+        (score, answer.labels)
         for score in (*earlier, *entered.scores)
-        if (exchange := joined.get((score.service, score.event_id))) and exchange.is_complete
+        if (answer := joined.get((score.service, score.event_id))) and answer.is_complete
     ]
     return entered
 
@@ -95,8 +105,10 @@ def _enter_attached(ledger: Ledger, event: Exchange, is_new: bool, own: OwnSigna
         return
     for name, fault in readings.faults.items():
         ledger.count_fault(event.service, name, fault)
-    for name in own.patterns if event.checks else ():
-        if (passes := (event.checks or {}).get(own.signals[name].field)) is not None:
+    for name in own.patterns if event.checks is not None else ():
+        if (passes := (event.checks or {}).get(own.signals[name].field)) is None:
+            ledger.count_fault(event.service, name, Fault.SHED)
+        else:
             ledger.enter(key, own.signals[name], float(passes), event.timestamp)
 
 

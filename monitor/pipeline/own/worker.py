@@ -16,6 +16,7 @@ from typing import Any, cast
 import structlog
 
 from monitor.errors import UserError
+from monitor.events.bounds.sizes import content_size
 from monitor.events.schema import Content
 from monitor.events.scores import EvaluatorError
 from monitor.pipeline.ingest.traffic import register_services
@@ -37,7 +38,7 @@ from monitor.store.schema.tables import ScoringPurpose
 log = structlog.get_logger(__name__)
 
 _MAX_WAITING = 5000
-_MAX_WAITING_CHARACTERS = 32 * 2**20
+_MAX_WAITING_BYTES = 32 * 2**20
 _BATCH = 32
 _SECONDS_BETWEEN_LOADS = 30
 _SECONDS_BETWEEN_LOGS = 60
@@ -48,12 +49,6 @@ class _Work:
     job: Job
     content: Content
     signal: str
-
-    @property
-    def size(self) -> int:
-        parts = (*self.content.contexts, *self.content.history)
-        texts = (self.content.query, self.content.answer, *(part.text for part in parts))
-        return sum(len(text or "") for text in texts)
 
 
 @dataclass
@@ -70,16 +65,16 @@ class _Lane:
     logged_at: float = -math.inf
 
     def offer(self, work: _Work) -> bool:
-        if len(self.waiting) >= _MAX_WAITING or self.size >= _MAX_WAITING_CHARACTERS:
+        if len(self.waiting) >= _MAX_WAITING or self.size >= _MAX_WAITING_BYTES:
             return False
         self.waiting.append(work)
-        self.size += work.size
+        self.size += content_size(work.content)
         self.wake.set()
         return True
 
     def next_batch(self) -> list[_Work]:
         batch = [self.waiting.popleft() for _ in range(min(self.batch_size, len(self.waiting)))]
-        self.size -= sum(work.size for work in batch)
+        self.size -= sum(content_size(work.content) for work in batch)
         return batch
 
 

@@ -40,7 +40,7 @@ _EXPLANATIONS = {
         "Send `scores` as an object of names and numbers.",
     ),
     Fault.FAILED: ("its scorer failed", "That scorer's log has the cause."),
-    Fault.SHED: ("its scorer had fallen behind", "Make it faster, or lower `sample_rate`."),
+    Fault.SHED: ("it is too slow", "Simplify its pattern, or speed up its scorer."),
 }
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 import sqlalchemy as sa
 
 from monitor.durations import HOUR
-from monitor.store.dialects import Key, among, matching, select_in_parts
+from monitor.store.dialects import Key, among, insert_rows, matching, select_in_parts
 from monitor.store.events.traffic import hour_of
 from monitor.store.schema.own_tables import own_scores
 from monitor.store.schema.review_tables import summaries
@@ -42,7 +42,7 @@ class OwnScore:
         return self.service, self.event_id, self.signal
 
 
-_COLUMNS = [one.name for one in fields(OwnScore)]
+_COLUMNS = tuple(one.name for one in fields(OwnScore))
 _as_row = attrgetter(*_COLUMNS)
 
 
@@ -54,9 +54,7 @@ def lock_scores(connection: sa.Connection, keys: Collection[Key]) -> dict[ScoreK
 
 def insert_scores(connection: sa.Connection, scores: Sequence[OwnScore]) -> None:
     """If another replica inserts one of them first, the transaction runs again."""
-    if scores:
-        rows = [dict(zip(_COLUMNS, _as_row(score), strict=True)) for score in scores]
-        connection.execute(own_scores.insert(), rows)
+    insert_rows(connection, own_scores, [_as_row(score) for score in scores], columns=_COLUMNS)
 
 
 def update_scores(connection: sa.Connection, scores: Sequence[OwnScore]) -> None:
@@ -74,7 +72,7 @@ def recent_count(
         summaries.c.start.in_([hour - HOUR, hour])
     )
     query = query.filter_by(service=service, width=HOUR, measure=definition)
-    counts = dict(connection.execute(query).all())
+    counts: dict[int, int] = dict(connection.execute(query).all())
     return counts.get(hour - HOUR, 0), counts.get(hour, 0)
 
 

@@ -259,8 +259,8 @@ def _cells(answer: dict[str, Any], own: Iterable[str]) -> Iterable[Any]:
     row = _view(answer) | {"labels": " ".join(segments_of(answer["labels"]))}
     row["reviewers"] = ", ".join(answer["reviewers"])
     row["documents"] = "\n".join(map(_without_formula, answer["documents"]))
-    scores = row.pop("scores")
-    return map(_without_formula, [*row.values(), *map(scores.get, own)])
+    del row["scores"]
+    return map(_without_formula, [*row.values(), *map(answer["scores"].get, own)])
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:

@@ -1,11 +1,13 @@
 """Own scores count once, in any order, and a bad one costs nothing else."""
 
 import itertools
+import random
 
 import pytest
 
 from monitor.durations import DAY
 from monitor.events.rejects import BadEventError
+from monitor.pipeline.own import pacing
 from monitor.pipeline.own.ledger import MAX_UNDECLARED
 from monitor.review.own_signals import load_own_series, unused_notices
 from monitor.store.erasure import Subject, erase
@@ -150,3 +152,15 @@ async def test_scores_expire_with_their_answer_or_alone_and_hold_no_ones_id(new_
         sampled.clock.now += days * DAY
         await sampled.maintenance.expire()
         assert {row.event_id for row in sampled.rows(own_scores)} == left
+
+
+@on_sqlite
+async def test_a_slow_pattern_rests_and_costs_no_other_check(new_pipeline, monkeypatch):
+    monkeypatch.setattr(pacing, "_MOST_OWED_SECONDS", 0.005)
+    monkeypatch.setattr(pacing, "_SHARE_OF_TIME", 0)
+    pipeline = new_pipeline(checks=OWN["checks"] | {"slow": {"must_match": "a[ab]{990}c"}})
+    letters = "".join(random.Random(0).choices("ab", k=20_000))
+    await pipeline.send(*(exchange(number, answer=f"{letters}.") for number in range(20)))
+    scrape = pipeline.scrape()
+    assert (counted(scrape, "cites")[0], counted(scrape, "slow")[0]) == (20, 1)
+    assert scrape.total(UNUSED, score="slow", reason="shed") == 19
