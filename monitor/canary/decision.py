@@ -57,6 +57,15 @@ class Comparison:
     def looks_harmful(self) -> Any:
         return self.difference < -_HARM * self.margin
 
+    @property
+    def looks_within_margin(self) -> Any:
+        return self.difference > -self.margin
+
+    @property
+    def is_limited_by_days(self) -> Any:
+        """Whether more scores on the same day would narrow the bounds by little."""
+        return self.day_variance > self._variance(canary_towards=0) / 2
+
     def grown(self, factor: Numbers) -> "Comparison":
         """The same means, after the canary has run `factor` times as long."""
         reference = self.reference.grown(factor) if self.is_concurrent else self.reference
@@ -83,7 +92,7 @@ def decide(
     is_worse = np.any([one.is_worse(signals) for one in comparisons], axis=0)
     is_within = np.all([one.is_within_margin() for one in comparisons], axis=0) & is_whole
     looks_worse = np.any([one.looks_harmful for one in comparisons], axis=0)
-    looks_within = np.all([one.difference > -one.margin for one in comparisons], axis=0)
+    looks_within = np.all([one.looks_within_margin for one in comparisons], axis=0)
     rolls_back = is_worse | ((earlier == "rollback") & looks_worse)
     promotes = is_within | ((earlier == "promote") & looks_within)
     return np.select([rolls_back, promotes], ["rollback", "promote"], "wait")

@@ -115,6 +115,9 @@ def _settle(finding: Finding, signals: int) -> Finding:
         return replace(finding, state="within_margin", note=None)
     if finding.comparison and finding.comparison.is_worse(signals):
         return replace(finding, state="worse", note=None)
+    if finding.comparison and finding.comparison.is_limited_by_days:
+        note = "This service's days differ, so a comparison with its past may take days. "
+        return replace(finding, note=note + "Run the old value beside the new one.")
     return finding
 
 
@@ -197,7 +200,9 @@ def _compare_latency(evidence: Evidence, settings: DriftSettings) -> Finding:
     canary, others = evidence.canary, evidence.others
     p95 = np.quantile(others.levels, _P95, weights=others.weights, method="inverted_cdf")
     limit = float(p95) * (1 + settings.drift_latency_margin)
-    canary, others = (replace(one, levels=1.0 * (one.levels <= limit)) for one in (canary, others))
+    canary, others = (
+        replace(one, levels=(one.levels <= limit).astype(np.float64)) for one in (canary, others)
+    )
     title = f"Requests over {limit:.3g} s"
     signal = replace(evidence.signal, title=title, unit="rate")
     margin = max(others.moments().mean - _P95, 0.01)

@@ -76,7 +76,9 @@ def test_days_that_differ_take_more_evidence_against_a_baseline():
     past = {"is_concurrent": False, "prefers_baseline": True}
     past["baseline"] = Tally.from_moments(5000, 0.96, 0.1)
     assert verdict(canary, nobody, **past).verdict == "rollback"
-    assert verdict(canary, nobody, **past, day_deviation=0.03).verdict == "wait"
+    judged = verdict(canary, nobody, **past, day_deviation=0.03)
+    assert judged.verdict == "wait"
+    assert "days differ" in judged.findings[0].note
 
 
 def test_the_hallucination_rate_has_the_margin_at_which_it_pages():

@@ -53,7 +53,7 @@ def forget_releases(connection: sa.Connection, keys: Collection[ReleaseKey]) -> 
 def due_trials(connection: sa.Connection) -> list[ReleaseKey]:
     """The new releases whose requests have grown by a tenth since they were last judged."""
     query = sa.select(*releases.primary_key).where(_is_due()).order_by(releases.c.first_seen)
-    return [ReleaseKey(*row) for row in connection.execute(query)]
+    return [ReleaseKey._make(row) for row in connection.execute(query)]
 
 
 def claim_trial(connection: sa.Connection, key: ReleaseKey) -> bool:
