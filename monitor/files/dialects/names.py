@@ -25,7 +25,7 @@ MAP_FIELDS = ("labels", "latency_ms", "latency_s", "usage", "required_points", "
 # A row is of no use without one of these.
 MAIN_FIELDS = (
     *("query", "answer", "contexts", "reference", "reference_contexts", "retrieved_ids"),
-    *("relevant_ids", "rating", "scores", "outcome", "hallucinated", *RATIO_FIELDS),
+    *("relevant_ids", "rating", "outcome", "hallucinated", *RATIO_FIELDS),
 )
 
 
