@@ -497,7 +497,7 @@ class _Outbox:
                 self._deliver(batch[len(batch) // 2 :])
             elif status == 413:
                 self._settle(1, ["it is larger than the service allows"])
-            elif status in (202, 400) and "rejected" in reply:
+            elif status in (202, 400, 403) and "rejected" in reply:
                 self._settle(len(batch), [item["reason"] for item in reply["rejected"]])
             else:
                 return f"HTTP {status}" + ("; check the token" if status in (401, 403) else "")

@@ -31,6 +31,7 @@ from monitor.web import pages
 from monitor.web.api import baselines, probes, records
 from monitor.web.failures import explain_failures
 from monitor.web.security.access import access_middleware, closed_tokens
+from monitor.web.security.advice import token_warnings
 from monitor.wiring import Wiring
 
 log = structlog.get_logger(__name__)
@@ -148,6 +149,8 @@ class Service:
                 f"{host} is not loopback, so routes that read text or change state are refused. "
                 f"Set {' and '.join(closed)}, or opt out with allow_unauthenticated."
             )
+        for warning in token_warnings(self.settings):
+            log.warning(" ".join(warning))
 
     async def _stop(self) -> None:
         """Finish what was being stored, and hand back what was being scored."""

@@ -25,11 +25,17 @@ _CONFIG_VARIABLE = PREFIX + "CONFIG"
 
 # Kubernetes gives every pod such variables for a Service whose name starts with rag-monitor.
 _SERVICE_LINK = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_(TCP|UDP)(_.+)?)")
+# What YAML takes for the name of an alias or a tag may be a secret.
+_NAMED_NODE = re.compile(r"\b(alias|tag|handle) ['\"].*")
 
 
 class Settings(ObjectiveSettings, WebSettings, KafkaSettings, SinkSettings, ScoringSettings):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
     )
 
 
@@ -71,7 +77,10 @@ def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
         raise UserError(f"Cannot read the settings file {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}") from None
+        problem = _NAMED_NODE.sub(
+            r"\1. Put a value that starts with * or ! in quotes.", str(error.problem)
+        )
+        raise UserError(f"{path}, line {line}, is not valid YAML: {problem}") from None
     except yaml.YAMLError:
         raise UserError(f"{path} is not text that YAML allows. Save it as UTF-8.") from None
     if document is None:
@@ -91,6 +100,8 @@ def _read_yaml(text: bytes) -> Any:
     for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
         if setting_name(key.value) == "services":
             _keep_names_as_written(value)
+        elif setting_name(key.value) == "tokens":
+            _keep_tokens_as_written(value)
     return root and loader.construct_document(root)
 
 
@@ -104,6 +115,20 @@ def _keep_names_as_written(services: yaml.Node) -> None:
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(key.value)
             key.tag = "tag:yaml.org,2002:str"
+
+
+def _keep_tokens_as_written(tokens: yaml.Node) -> None:
+    """As for names. Here a repeat is an entry that lacks its dash, and would replace another."""
+    for entry in tokens.value if isinstance(tokens, yaml.SequenceNode) else ():
+        seen = set()
+        for key, value in entry.value if isinstance(entry, yaml.MappingNode) else ():
+            if (name := setting_name(key.value)) in seen:
+                problem = "an entry of `tokens` has a field twice. Start each entry with a dash."
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(name)
+            for node in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                if node.tag.endswith((":int", ":float", ":bool", ":timestamp")):
+                    node.tag = "tag:yaml.org,2002:str"
 
 
 def _from_variables(environ: Mapping[str, str]) -> dict[str, tuple[Any, str]]:

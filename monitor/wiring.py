@@ -1,6 +1,5 @@
 """The sources and sinks that the settings ask for, connected to the pipeline."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from aiohttp import web
@@ -18,14 +17,15 @@ from monitor.sources.kafka.batches import BatchHandler
 from monitor.sources.kafka.clients import client_options
 from monitor.sources.kafka.registry.conversion import create_converter
 from monitor.sources.kafka.source import KafkaSource
-from monitor.web.security.access import check_bearer
+from monitor.web.security.access import Guard
+from monitor.web.security.keyring import Keyring
 
 if TYPE_CHECKING:
     from monitor.sources.otlp_grpc import GrpcSource
 
 
 def check_settings(settings: Settings) -> None:
-    """Raise `UserError` if the settings of a source or sink cannot work."""
+    """Raise `UserError` if the settings of a source, a sink or the tokens cannot work."""
     for name in ("trace_topic", "dead_letter_topic", "scores_topic", "schema_registry_url"):
         if getattr(settings, name) and not settings.kafka:
             raise UserError(f"`{name}` is set, but no broker is. Add --kafka HOST:PORT.")
@@ -36,6 +36,7 @@ def check_settings(settings: Settings) -> None:
         if settings.grpc_port is not None:
             require_extra("grpc", module="grpc", needed_by="`grpc_port`")
     read_headers(settings)
+    Keyring(settings).check_distinct()
 
 
 class Wiring:
@@ -72,8 +73,7 @@ class Wiring:
         if settings.grpc_port is not None:
             from monitor.sources import otlp_grpc
 
-            check_token = partial(check_bearer, settings, "ingest_token")
-            self.grpc = otlp_grpc.GrpcSource(receiver, bodies, check_token)
+            self.grpc = otlp_grpc.GrpcSource(receiver, bodies, Guard(settings).scope_of_sender)
         if settings.dead_letter_topic:
             self._dead_letters = DeadLetters(settings, runtime.ingest.redactors, self._records)
         if settings.kafka:

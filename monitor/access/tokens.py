@@ -40,6 +40,10 @@ class TokenSettings(BaseModel):
         senders = (one for one in self.tokens if one.access.includes(Access.INGEST))
         return {one.services for one in senders if one.services is not None}
 
+    def answers_for(self, service: str, other: str) -> bool:
+        """Whether every token that may send this service's events may send the other's too."""
+        return all(other in scope for scope in self.sending_scopes if service in scope)
+
     @field_validator("tokens", mode="before")
     @classmethod
     def _read_tokens(cls, given: Any) -> list[NamedToken]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from monitor.access.grants import Scope, describe_scope
+
 
 class Reason(StrEnum):
     NOT_JSON = "not_json"
@@ -13,6 +15,7 @@ class Reason(StrEnum):
     TOO_OLD = "too_old"
     TOMBSTONE = "tombstone"
     UNSUPPORTED_FORMAT = "unsupported_format"
+    FORBIDDEN = "forbidden"
 
 
 class BadEventError(Exception):
@@ -37,3 +40,10 @@ class Reject:
     reason: Reason
     cause: str
     payload: bytes = b""
+    services: Scope = None  # It is of one of these. Only a token for all of them is shown it.
+
+
+def out_of_scope(position: str, scope: Scope, field: str) -> Reject:
+    """For a record of another service than its token's. Nothing of it is kept or quoted."""
+    cause = f"the token is only for {describe_scope(scope)}, and `{field}` is another or is missing"
+    return Reject(position, Reason.FORBIDDEN, cause, services=scope)

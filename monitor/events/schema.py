@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Final, Literal, NamedTuple
 
+from monitor.access.grants import Scope
 from monitor.events.finish_reasons import Finish
 
 DEFAULT_SERVICE = "default"
@@ -116,6 +117,7 @@ class ScoreEvent:
     user_id: str | None = None
     # Over OTLP the service is only the sender's, and the exchange may have any of these ids.
     possible_ids: tuple[str, ...] = ()
+    scope: Scope = None  # Of the sender's token. Only an exchange within it can be meant.
 
 
 Event = Exchange | Feedback | ScoreEvent

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import structlog
 
+from monitor.access.grants import Scope
 from monitor.durations import HOUR
 from monitor.phrasing import listed
 from monitor.pipeline.loops import repeat
@@ -13,6 +14,7 @@ from monitor.pipeline.metrics.catalog import ErasureMetrics
 from monitor.pipeline.runtime import Runtime
 from monitor.store import erasure
 from monitor.store.database import Database, StoreUnavailableError
+from monitor.store.erasure_history import record_erasure
 from monitor.store.rewrites import postgres, requests, steps
 from monitor.store.rewrites.requests import Pending
 
@@ -27,7 +29,7 @@ REMOVED = (
     "questions, answers, contexts, history, comments and reviewers' notes",
     "session and user ids",
     "each answer's embedding and hashes",
-    "the excerpts of all rejects",
+    "the excerpts of all rejects that could be theirs",
 )
 KEPT = (
     "event and trace ids, labels, counts, scores and verdicts",
@@ -53,8 +55,30 @@ class Erased:
     out_of_reach: list[str]
 
 
-async def erase(database: Database, subject: erasure.Subject, now: float) -> Erased:
-    """Erase in short transactions, between which ingest goes on. After a failure, repeat it."""
+async def erase(
+    database: Database,
+    subject: erasure.Subject,
+    now: float,
+    within: Scope = None,
+    author: str | None = None,
+) -> Erased:
+    """Erase in short transactions, between which ingest goes on. After a failure, repeat it.
+
+    With `within`, it is done in each of those services, whichever the subject names.
+    """
+    total = 0
+    for service in [subject.service] if within is None else sorted(within):
+        part = subject._replace(service=service)
+        count = await _erase_from_tables(database, part, now)
+        await database.write(record_erasure, part, count, author, now)
+        total += count
+    pending = await clean_files(database, REPLY_SECONDS)
+    return Erased(
+        total, pending, [*_OUT_OF_REACH, *([] if database.is_sqlite else [_POSTGRES_LOG])]
+    )
+
+
+async def _erase_from_tables(database: Database, subject: erasure.Subject, now: float) -> int:
     await database.write(erasure.forbid, subject, now)  # So that the search finds all there is.
     keys = sorted(await database.read(erasure.search, subject))
     total = 0
@@ -62,10 +86,7 @@ async def erase(database: Database, subject: erasure.Subject, now: float) -> Era
         total += await database.write(
             erasure.erase, subject, now, keys[start : start + _KEYS_AT_A_TIME]
         )
-    pending = await clean_files(database, REPLY_SECONDS)
-    return Erased(
-        total, pending, [*_OUT_OF_REACH, *([] if database.is_sqlite else [_POSTGRES_LOG])]
-    )
+    return total
 
 
 async def clean_files(database: Database, seconds: float) -> Pending | None:

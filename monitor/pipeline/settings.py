@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ByteSize, Field, SecretStr
 
+from monitor.access.tokens import TokenSettings
 from monitor.drift.settings import DriftSettings
 from monitor.durations import DAY, HOUR, MINUTE, Duration
 from monitor.events.sampling import sample_point
@@ -68,7 +69,9 @@ class SpanSettings(BaseModel, use_attribute_docstrings=True):
     """Past this size of waiting spans, the oldest traces are assembled early."""
 
 
-class PipelineSettings(StoreSettings, SpanSettings, DriftSettings, use_attribute_docstrings=True):
+class PipelineSettings(
+    StoreSettings, SpanSettings, TokenSettings, DriftSettings, use_attribute_docstrings=True
+):
     role: Literal["all", "ingest", "score"] = "all"
     """What this replica does: take events, score them and test for drift, or both."""
     scoring_timeout: Duration = Field(default=5 * MINUTE, gt=0)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from monitor.access.grants import Scope, covers
 from monitor.durations import MINUTE
 from monitor.errors import UserError
 from monitor.events.schema import Content
@@ -73,9 +74,9 @@ def plan_audit(
     ]
 
 
-def load_audit(connection: Connection, audit_id: str) -> Audit:
+def load_audit(connection: Connection, audit_id: str, scope: Scope = None) -> Audit:
     audit = audits.find_audit(connection, audit_id)
-    if audit is None:
+    if audit is None or not covers(scope, audit.service):
         raise NotFoundError("There is no such audit.")
     return audit
 

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import orjson
 
+from monitor.access.grants import Scope
 from monitor.durations import format_time
 from monitor.events.joining import Joined
 from monitor.events.schema import Content
@@ -26,12 +27,12 @@ class GoldenExport:
     """A golden set in the making: `read` each of its `batches`, in a transaction of its own."""
 
     def __init__(
-        self, connection: Connection, service: str | None, since: float, reviewed_only: bool
+        self, connection: Connection, scope: Scope, since: float, reviewed_only: bool
     ) -> None:
         # The best informed first and then the newest, since the later of two duplicates loses.
         self._categories: dict[Key, GoldenCategory] = {}
         for category in ("reviewed",) if reviewed_only else get_args(GoldenCategory):
-            for key in golden_keys(connection, category, service, since):
+            for key in golden_keys(connection, category, scope, since):
                 self._categories.setdefault(key, category)
         self.batches = _in_batches(list(self._categories))
         self.written = Counter[str]()  # By category.
@@ -41,7 +42,7 @@ class GoldenExport:
         self._seen: set[bytes] = set()
         # A duplicate's labels go into the row that is kept, however old they are.
         self._reviewed: dict[bytes, list[Key]] = {}
-        for batch in _in_batches(golden_keys(connection, "reviewed", service, 0.0)):
+        for batch in _in_batches(golden_keys(connection, "reviewed", scope, 0.0)):
             for key, content in load_texts(connection, batch).items():
                 self._reviewed.setdefault(_digests(key[0], content)[1], []).append(key)
 

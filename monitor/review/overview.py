@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from monitor.access.grants import Scope, covers
 from monitor.drift.baselines.changes import MIN_BASELINE_SCORES
 from monitor.drift.detection.sessions import one_per_session
 from monitor.drift.incident import Incident
@@ -80,11 +81,15 @@ class Overview:
 
 
 def summarise_services(
-    connection: Connection, now: float, wanted: str | None = None, with_retired: bool = False
+    connection: Connection,
+    now: float,
+    wanted: str | None = None,
+    with_retired: bool = False,
+    scope: Scope = None,
 ) -> list[ServiceSummary]:
     """Every service's state, the most urgent first. A retired one is left out unless `wanted`."""
     statuses = {name: status for name, (_, status) in changed_statuses(connection, {}).items()}
-    names = known_services(connection)
+    names = [name for name in known_services(connection) if covers(scope, name)]
     counts = requests_and_errors(connection, names, now - HOUR, now)
     skews = current_skews(connection, now)
     found = [

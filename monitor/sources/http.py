@@ -11,6 +11,7 @@ from typing import Any
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from monitor.access.requests import grant_of
 from monitor.events.rejects import Reason
 from monitor.pipeline.decoding_thread import in_thread
 from monitor.pipeline.ingest.writer import Ingest
@@ -133,8 +134,8 @@ class _EventReceiver:
         async with self._bodies.read(request) as body:
             earlier_id = self._unfinished.pop(_hash(body), None) if self._unfinished else None
             request_id = earlier_id or secrets.token_hex(12)
-            outer_type = request.headers.get("ce-type")
-            decoder = BodyDecoder(body, self._ingest, request_id, default_type, outer_type)
+            outer_type, scope = request.headers.get("ce-type"), grant_of(request).scope
+            decoder = BodyDecoder(body, self._ingest, request_id, default_type, outer_type, scope)
             try:
                 return _reply(await self._store(decoder))
             except TooManyEventsError as error:
@@ -174,6 +175,9 @@ def _hash(body: bytearray) -> bytes:
 def _reply(result: dict[str, Any]) -> web.Response:
     if result["accepted"] or "ignored" in result:
         return web.json_response(result, status=202)
+    for reject in result["rejected"]:
+        if reject["reason"].startswith(Reason.FORBIDDEN):
+            return web.json_response(result | {"error": reject["reason"]}, status=403)
     return web.json_response(result | {"error": "The body has no valid event."}, status=400)
 
 

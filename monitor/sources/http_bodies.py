@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from monitor.access.grants import Scope, covers
 from monitor.events.bounds.json_text import (
     Buffer,
     Extent,
@@ -19,7 +20,7 @@ from monitor.events.bounds.json_text import (
 from monitor.events.bounds.sizes import BATCH_SIZE, event_size, reject_size
 from monitor.events.mapping import with_outer_type
 from monitor.events.parsing import parse_json
-from monitor.events.rejects import BadEventError, IgnoredEventError, Reason, Reject
+from monitor.events.rejects import BadEventError, IgnoredEventError, Reason, Reject, out_of_scope
 from monitor.events.schema import Event
 from monitor.pipeline.ingest.writer import Ingest
 
@@ -54,6 +55,7 @@ class BodyDecoder:
         request_id: str,
         default_type: str,
         outer_type: str | None,
+        scope: Scope,
     ) -> None:
         self.is_small = len(body) <= SMALL_BODY
         self.is_done = False
@@ -62,6 +64,7 @@ class BodyDecoder:
         self._request_id = request_id
         self._default_type = default_type
         self._outer_type = outer_type
+        self._scope = scope
         self._extents: list[Extent] = []
         self._index = 0
 
@@ -92,15 +95,21 @@ class BodyDecoder:
             data = ingest.decoder.parse(item) if is_text else item
             data = with_outer_type(data, self._outer_type)
             event = ingest.decode(data, f"{self._request_id}-{index}", None, self._default_type)
-            batch.events.append(event)
+            if covers(self._scope, event.service):
+                batch.events.append(event)
+            else:
+                batch.rejects[index] = out_of_scope(self._position(index), self._scope, "service")
             batch.size += max(event_size(event), len(item) if is_text else 0)
         except IgnoredEventError:
             batch.ignored += 1
         except BadEventError as error:
             payload = item if is_text else _encode(item)
-            position = f"http:{self._request_id}:{index}"
-            batch.rejects[index] = Reject(position, error.reason, str(error), payload)
-            batch.size += reject_size(batch.rejects[index])
+            reject = Reject(self._position(index), error.reason, str(error), payload, self._scope)
+            batch.rejects[index] = reject
+            batch.size += reject_size(reject)
+
+    def _position(self, index: int) -> str:
+        return f"http:{self._request_id}:{index}"
 
 
 def _checked_count(items: Sequence[Any]) -> int:

@@ -13,8 +13,10 @@ from google.rpc import code_pb2, status_pb2
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from monitor.access.grants import Scope
+from monitor.access.requests import grant_of
 from monitor.events.bounds.json_text import Buffer
-from monitor.events.rejects import BadEventError, Reject
+from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.pipeline.ingest.trace_joiner import TraceJoiner
 from monitor.pipeline.ingest.writer import Ingest
 from monitor.sources.batch_room import BatchRoom
@@ -29,6 +31,7 @@ RETRY_SECONDS = 2
 _JSON = "application/json"
 _PROTOBUF = "application/x-protobuf"
 _UNAVAILABLE = web.HTTPServiceUnavailable.status_code
+_CODES = {403: code_pb2.PERMISSION_DENIED, _UNAVAILABLE: code_pb2.UNAVAILABLE}
 
 
 @dataclass(frozen=True)
@@ -37,33 +40,45 @@ class ExportReceiver:
     joiner: TraceJoiner
     batches: BatchRoom
 
-    async def store(self, body: Buffer, is_json: bool, holds_logs: bool) -> Any:
-        """Store an export durably, and give OTLP's response. Raises a 400 if it is unreadable."""
+    async def store(self, body: Buffer, is_json: bool, holds_logs: bool, scope: Scope) -> Any:
+        """Store an export durably, and give OTLP's response.
+
+        Raises a 400 if it is unreadable, and a 403 if all of it is out of the sender's `scope`.
+        """
         position = f"otlp:{secrets.token_hex(12)}"
-        decoder = ExportDecoder(self.joiner, body, is_json, holds_logs, position)
+        decoder = ExportDecoder(self.joiner, body, is_json, holds_logs, position, scope)
         response = ExportLogsServiceResponse() if holds_logs else ExportTraceServiceResponse()
-        rejected, cause = 0, ""
+        read, rejected, forbidden, cause = 0, 0, "", ""
         try:
             while not decoder.is_done:
-                if rejects := await self._store_batch(decoder):
+                count, rejects = await self._store_batch(decoder)
+                read += count
+                if rejects:
+                    causes = (one.cause for one in rejects if one.reason is Reason.FORBIDDEN)
+                    forbidden = next(causes, forbidden)
                     rejected += len(rejects)
                     cause = cause or f"{rejects[0].reason}: {rejects[0].cause}"
                     rejects.clear()
         except BadEventError as error:
-            await self.ingest.submit((), [Reject(position, error.reason, str(error))])
+            await self.ingest.submit(
+                (), [Reject(position, error.reason, str(error), services=scope)]
+            )
             raise web.HTTPBadRequest(text=f"{error.reason}: {error}") from None
+        if forbidden and not read:
+            raise web.HTTPForbidden(text=f"{Reason.FORBIDDEN}: {forbidden}")
         if rejected:
             counter = "rejected_log_records" if holds_logs else "rejected_spans"
             setattr(response.partial_success, counter, rejected)
             response.partial_success.error_message = cause
         return response
 
-    async def _store_batch(self, decoder: ExportDecoder) -> list[Reject]:
+    async def _store_batch(self, decoder: ExportDecoder) -> tuple[int, list[Reject]]:
+        """Gives the number of spans and scores that were read, and the rejects."""
         async with self.batches.holding(decoder.next_batch) as batch:
             refused = await self.joiner.submit(batch.spans)
             if batch.scores or batch.rejects:
                 refused += await self.ingest.submit(batch.scores, batch.rejects)
-            return batch.rejects + refused
+            return len(batch.spans) + len(batch.scores), batch.rejects + refused
 
 
 @contextmanager
@@ -91,7 +106,10 @@ def add_routes(app: web.Application, receiver: ExportReceiver, bodies: BodyReade
         try:
             with retried_unless_refused(request.path):
                 async with bodies.read(request) as body:
-                    return _reply(request, 200, await receiver.store(body, is_json, holds_logs))
+                    stored = await receiver.store(
+                        body, is_json, holds_logs, grant_of(request).scope
+                    )
+                    return _reply(request, 200, stored)
         except web.HTTPError as error:
             return _failure(request, error.status, error.text or error.reason)
 
@@ -100,7 +118,7 @@ def add_routes(app: web.Application, receiver: ExportReceiver, bodies: BodyReade
 
 
 def _failure(request: web.Request, status: int, message: str) -> web.Response:
-    code = code_pb2.UNAVAILABLE if status == _UNAVAILABLE else code_pb2.INVALID_ARGUMENT
+    code = _CODES.get(status, code_pb2.INVALID_ARGUMENT)
     response = _reply(request, status, status_pb2.Status(code=code, message=message))
     if status == _UNAVAILABLE:
         response.headers["Retry-After"] = str(RETRY_SECONDS)

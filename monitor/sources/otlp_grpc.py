@@ -9,6 +9,7 @@ import grpc
 from aiohttp import web
 from google.rpc import error_details_pb2, status_pb2
 
+from monitor.access.grants import Scope
 from monitor.errors import UserError
 from monitor.sources import http
 from monitor.sources.otlp import RETRY_SECONDS, ExportReceiver, retried_unless_refused
@@ -36,11 +37,12 @@ _DEADLINE_SLACK = 0.5  # Seconds. The sender's timer runs out before ours.
 class GrpcSource:
     """Serves exports by the rules of the HTTP routes, whose errors become gRPC's statuses.
 
-    `check_token` takes the `authorization` header, and raises the error to answer with.
+    `check_token` takes the `authorization` header and gives the services that it may send for,
+    or raises the error to answer with.
     """
 
     def __init__(
-        self, receiver: ExportReceiver, bodies: http.BodyReader, check_token: Callable[[str], None]
+        self, receiver: ExportReceiver, bodies: http.BodyReader, check_token: Callable[[str], Scope]
     ) -> None:
         self.port = 0  # Known once it listens.
         self._receiver = receiver
@@ -88,10 +90,10 @@ class GrpcSource:
         try:
             with retried_unless_refused("gRPC"):
                 headers = dict(call.invocation_metadata() or ())
-                self._check_token(str(headers.get("authorization", "")))
+                scope = self._check_token(str(headers.get("authorization", "")))
                 body = await self._read(call)
                 with self._bodies.hold(len(body)):
-                    response = await self._receiver.store(body, False, holds_logs)
+                    response = await self._receiver.store(body, False, holds_logs, scope)
         except web.HTTPError as error:
             await _refuse(call, _CODES[error.status], error.text or error.reason)
             return b""

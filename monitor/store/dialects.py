@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from monitor.access.grants import Scope
 from monitor.store.id_lists import is_among
 
 Key = tuple[str, str]  # A service and an event id.
@@ -133,6 +134,11 @@ def among(column: sa.ColumnElement[str], ids: Collection[str]) -> Iterator[Condi
     ordered = sorted(ids)
     for start in range(0, len(ordered), _IDS_PER_QUERY):
         yield is_among(column, ordered[start : start + _IDS_PER_QUERY])
+
+
+def in_scope(service: sa.ColumnElement[str], scope: Scope) -> list[Condition]:
+    """The condition that keeps a query to these services, or none for all."""
+    return [] if scope is None else [service.in_(sorted(scope))]
 
 
 def select_in_parts(connection: sa.Connection, query: Any, parts: Iterable[Condition]) -> list[Any]:

@@ -16,12 +16,13 @@ from monitor.store.dialects import (
     matching,
     select_in_parts,
 )
+from monitor.store.events.rejects import erase_excerpts
 from monitor.store.events.spans import erase_traces, find_traces
 from monitor.store.events.texts import delete_texts
 from monitor.store.review.labels import erase_label_text
 from monitor.store.rewrites.requests import request_rewrites
 from monitor.store.schema.document_tables import retrievals
-from monitor.store.schema.tables import endings, erasures, evaluations, exchanges, rejects, votes
+from monitor.store.schema.tables import endings, erasures, evaluations, exchanges, votes
 from monitor.store.waits import allow_long_statements
 
 _LOCK = "erasure"
@@ -58,8 +59,8 @@ def erase(
     erase_exchanges(connection, keys, now)
     traces = find_traces(connection, *subject)
     erase_traces(connection, traces)
-    # A reject could not be read, so nobody can tell whose text it holds.
-    connection.execute(rejects.update().where(rejects.c.excerpt.is_not(None)).values(excerpt=None))
+    # A reject could not be read, so nobody can tell which person's text it holds.
+    erase_excerpts(connection, subject.service)
     request_rewrites(connection, now)
     return len(keys) + len(traces)
 

@@ -6,7 +6,7 @@ import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from monitor.errors import ConflictError, UserError
+from monitor.errors import ConflictError, ForbiddenError, UserError
 from monitor.events.rejects import BadEventError
 from monitor.review import NotFoundError
 from monitor.store.database import StoreUnavailableError
@@ -33,6 +33,8 @@ async def explain_failures(request: web.Request, handler: Handler) -> web.Stream
         return await _explain(
             request, 503, "The store is unavailable. Send the same request again."
         )
+    except ForbiddenError as error:
+        return await _explain(request, 403, str(error))
     except NotFoundError as error:
         return await _explain(request, 404, str(error))
     except ConflictError as error:

@@ -44,6 +44,10 @@ def serve_under(app: web.Application, prefix: str) -> None:
     app.router.register_resource(resource)
 
 
+def is_bare_prefix(request: web.Request) -> bool:
+    return isinstance(request.match_info.route.resource, _Prefixed)
+
+
 def own_path(request: web.Request) -> str:
     """The path without the prefix, still percent-encoded."""
     return str(request.get(_STRIPPED_PATH, request.rel_url.raw_path))

@@ -28,9 +28,13 @@ class ServerSettings(BaseModel):
     ingest_token: SecretStr | None = Field(
         default=None, min_length=1, description="The token for sending events over HTTP."
     )
+    metrics_token: SecretStr | None = Field(
+        default=None, min_length=1, description="The token for `/metrics`, which is otherwise open."
+    )
     allow_unauthenticated: bool = Field(
         default=False,
-        description="Off loopback, serve the routes that have no token set instead of refusing.",
+        description="Off loopback or with `tokens`, serve the routes that have no token set "
+        "instead of refusing.",
     )
     allowed_hosts: list[str] = Field(
         default=[],

@@ -26,6 +26,7 @@ def export(
     config: options.Config = None,
 ) -> None:
     """Write reviewed, voted-down and flagged answers as a golden set, in JSON Lines."""
+    from monitor.access.grants import only
     from monitor.events.moments import read_moment
     from monitor.review.golden import GoldenExport
     from monitor.review.opening import open_store
@@ -33,7 +34,7 @@ def export(
     start = read_moment(since, "--since", time.time()) if since else 0.0
     settings = load_settings(config, store=store)
     with open_store(settings, service) as database, open_output(output) as file:
-        golden = database.read_now(GoldenExport, service, start, reviewed_only)
+        golden = database.read_now(GoldenExport, only(service), start, reviewed_only)
         for batch in golden.batches:
             file.write(database.read_now(golden.read, batch))
     written = golden.written

@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cache
+from hashlib import sha256
 from itertools import islice
 
+from monitor.access.grants import Scope
 from monitor.events.finish_reasons import Finish
 from monitor.events.schema import UNKNOWN_ENDING, Content, Context, Ending
 
@@ -63,6 +66,19 @@ class SideText:
 NO_SIDE_TEXT = SideText()
 
 
+def trace_key(trace_id: str, scope: Scope) -> str:
+    return trace_id if scope is None else f"{trace_id}/{_digest(scope)}"
+
+
+def trace_id_of(key: str) -> str:
+    return key.partition("/")[0]
+
+
+@cache
+def _digest(scope: frozenset[str]) -> str:
+    return sha256(ascii(sorted(scope)).encode()).hexdigest()[:16]
+
+
 @dataclass(slots=True)
 class Span:
     trace_id: str
@@ -84,6 +100,12 @@ class Span:
     finish: Finish | None = None
     ending: Ending = UNKNOWN_ENDING  # Of `answer`, which may be gone when the trace is whole.
     checks: dict[str, bool] | None = None  # Likewise. By each check's `Signal.field`.
+    scope: Scope = None  # Of the sender's token. It is not kept in the store.
+
+    @property
+    def trace_key(self) -> str:
+        """What it waits under. Only spans that were sent for the same services are joined."""
+        return trace_key(self.trace_id, self.scope)
 
     @property
     def answer(self) -> str | None:

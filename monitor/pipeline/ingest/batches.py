@@ -1,11 +1,14 @@
 """The transactions of ingest. They change only the store, and return what was new."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from monitor.access.grants import covers, only
+from monitor.events.fields import read_id
 from monitor.events.joining import ExchangeUpdate
-from monitor.events.parsing import clean
-from monitor.events.rejects import Reason, Reject
+from monitor.events.parsing import clean, parse_json
+from monitor.events.rejects import BadEventError, Reason, Reject
 from monitor.events.schema import Event, Exchange, Feedback
 from monitor.events.traces.spans import Span
 from monitor.pipeline.canary.sampling import ReleaseSampler
@@ -38,6 +41,7 @@ from monitor.store.events.rejects import KEPT_REJECTS, rejected_positions, save_
 from monitor.store.events.traffic import add_traffic
 
 _EXCERPT_CHARACTERS = 1000
+_PARSED_UP_TO = 64 * 2**10
 _NO_REDACTION = Redactors(StoreSettings(redact=False))
 
 
@@ -76,7 +80,7 @@ class BatchWriter:
         admitted_spans = admit_spans(connection, spans, settings, redactors, now)
 
         sent = [item for item in items if not isinstance(item, Span)]
-        sent = address_evaluations(connection, sent, now)
+        sent = address_evaluations(connection, sent, settings, now)
         judge_endings(sent, settings)
         check_answers(sent, settings)
         events = strip_erased(connection, [*sent, *attached_votes(sent)], now)
@@ -142,11 +146,23 @@ class BatchWriter:
     ) -> list[Reject]:
         known = rejected_positions(connection)
         new = [reject for reject in rejects if reject.position not in known]
-        latest = new[-KEPT_REJECTS:]
+        latest = [self._with_service(reject) for reject in new[-KEPT_REJECTS:]]
         erased = erased_positions(connection, latest)
         rows = [(one, None if one.position in erased else self._excerpt(one)) for one in latest]
         save_rejects(connection, rows, now)
         return new
+
+    def _with_service(self, reject: Reject) -> Reject:
+        """A reject that is a whole event is its service's. Any other is its sender's."""
+        payload = reject.payload
+        if self.settings.mapping or not payload or len(payload) > _PARSED_UP_TO:
+            return reject
+        with suppress(BadEventError):
+            data = parse_json(payload)
+            service = read_id(data.get("service"), "service") if isinstance(data, dict) else None
+            if service and covers(reject.services, service):
+                return replace(reject, services=only(service))
+        return reject
 
     def _excerpt(self, reject: Reject) -> str | None:
         redactor = self.redactors.of_payload(reject.payload)

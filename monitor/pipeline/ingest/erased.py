@@ -29,10 +29,10 @@ def strip_erased(connection: Connection, events: Sequence[Event], now: float) ->
 
 
 def erased_traces(connection: Connection, spans: Sequence[Span], now: float) -> set[str]:
-    """The ids of the traces in which a span names an erased subject."""
+    """The keys of the traces in which a span names an erased subject."""
     erased = _of_erased(connection, spans, lambda span: _subjects(span.trace_id, span))
     erase_exchanges(connection, {(span.service, span.trace_id) for span in erased}, now)
-    return {span.trace_id for span in erased}
+    return {span.trace_key for span in erased}
 
 
 def erased_positions(connection: Connection, rejects: Sequence[Reject]) -> set[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from monitor.access.grants import only
 from monitor.events.joining import join_votes
 from monitor.events.rejects import Reason, Reject
 from monitor.events.schema import Event, Exchange, Feedback
@@ -26,6 +27,7 @@ def unreadable_votes(events: Sequence[Event]) -> set[Reject]:
             ascii(f"vote {event.service}/{event.id}"),
             Reason.BAD_VALUE,
             f"{event.vote_fault}; the exchange was kept without its vote",
+            services=only(event.service),
         )
         for event in events
         if isinstance(event, Exchange) and event.vote_fault

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
+from monitor.access.grants import covers
 from monitor.events.rejects import Reason, Reject
 from monitor.events.traces.assembly.outputs import without_text
-from monitor.events.traces.spans import Span, SpanKind
+from monitor.events.traces.spans import Span, SpanKind, trace_id_of
 from monitor.pipeline.ingest.erased import erased_traces
 from monitor.pipeline.ingest.redactors import Redactors
 from monitor.pipeline.own.intake import check_answer
@@ -42,17 +43,17 @@ def admit_spans(
     if not spans:
         return result
     erased = erased_traces(connection, spans, now)
-    known = waiting.lock_traces(connection, {span.trace_id for span in spans})
+    known = waiting.lock_traces(connection, {span.trace_key for span in spans})
     waiting.erase_traces(connection, erased & known.keys())
     services = {span.service for span in spans if span.kind != SpanKind.PLAIN}
     services.update(known_services(connection))
-    fresh = _new_spans(connection, spans, known, services)
+    fresh = _new_spans(connection, spans, known, services, settings)
     result.repeated = len(spans) - sum(map(len, fresh.values()))
 
     traces, rows = [], []
-    for trace_id, group in sorted(fresh.items()):
-        trace = known.get(trace_id) or _start_trace(group[0], services, settings)
-        if trace_id in erased:
+    for key, group in sorted(fresh.items()):
+        trace = known.get(key) or _start_trace(group[0], services, settings)
+        if key in erased:
             trace.keeps_text, trace.is_erased = False, True
         rows += _add_to_trace(trace, group, settings, redactors, result)
         wait = settings.trace_timeout
@@ -72,16 +73,24 @@ def _new_spans(
     spans: Sequence[Span],
     known: dict[str, WaitingTrace],
     services: Collection[str],
+    settings: PipelineSettings,
 ) -> dict[str, list[Span]]:
     """By trace, the spans that are no redelivery and not too late."""
     seen = waiting.span_keys(connection, known)
     requests = {trace.trace_id for trace in known.values() if trace.is_request}
-    unchecked = {span.trace_id for span in spans if span.kind != SpanKind.PLAIN} - requests
-    assembled = waiting.assembled_among(connection, unchecked, services)
+    unchecked = {span.trace_key for span in spans if span.kind != SpanKind.PLAIN} - requests
+    assembled = waiting.assembled_among(connection, set(map(trace_id_of, unchecked)), services)
+    answers_for = cache(settings.answers_for)
+
+    def is_late(span: Span) -> bool:
+        # Or one team could have another's spans dropped, by sending an event with the trace's id.
+        owners = assembled.get(span.trace_id, ()) if span.trace_key in unchecked else ()
+        return any(covers(span.scope, one) and answers_for(one, span.service) for one in owners)
+
     fresh = defaultdict(list)
-    for key, span in {(span.trace_id, span.span_id): span for span in spans}.items():
-        if key not in seen and span.trace_id not in assembled:
-            fresh[span.trace_id].append(span)
+    for key, span in {(span.trace_key, span.span_id): span for span in spans}.items():
+        if key not in seen and not (assembled and is_late(span)):
+            fresh[key[0]].append(span)
     return fresh
 
 
@@ -91,7 +100,7 @@ def _start_trace(
     # Which service the trace belongs to is known only at the end, so any of them may sample it.
     owners = (first.service, *services, *settings.services)
     keeps_text = any(settings.may_keep_text(service, first.trace_id) for service in owners)
-    return WaitingTrace(first.trace_id, first.service, keeps_text=keeps_text)
+    return WaitingTrace(first.trace_key, first.service, keeps_text=keeps_text)
 
 
 def _withholds_text(span: Span, settings: PipelineSettings) -> bool:
@@ -102,7 +111,7 @@ def _withholds_text(span: Span, settings: PipelineSettings) -> bool:
 
 
 def redaction_scope(trace: WaitingTrace) -> str:
-    return f"{trace.first_service}\0{trace.trace_id}"
+    return f"{trace.first_service}\0{trace_id_of(trace.trace_id)}"
 
 
 def _add_to_trace(
@@ -123,7 +132,7 @@ def _add_to_trace(
             if not span.is_root or trace.span_count >= 2 * MAX_SPANS_PER_TRACE:
                 limits = f"{MAX_SPANS_PER_TRACE:,} spans, or {MAX_TRACE_SIZE // 2**20} MiB of text"
                 cause = f"a trace has over {limits}"
-                reject = Reject(f"trace:{span.trace_id}", Reason.TOO_LARGE, cause)
+                reject = Reject(f"trace:{span.trace_key}", Reason.TOO_LARGE, cause, b"", span.scope)
                 result.refused.append((span, reject))
                 continue
         if (answer := span.answer) is not None:

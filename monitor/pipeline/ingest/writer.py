@@ -7,6 +7,7 @@ from typing import Any
 
 import structlog
 
+from monitor.access.grants import only
 from monitor.durations import format_duration
 from monitor.events.decoding import Decoder
 from monitor.events.rejects import BadEventError, IgnoredEventError, Reason, Reject
@@ -174,7 +175,10 @@ class Ingest:
             position = f"span {item.trace_id}/{item.span_id}"
         else:
             position = ascii(f"{item.type} {item.service}/{item.id}")
-        reject = Reject(position, Reason.BAD_VALUE, "the store refused one of its values")
+        cause = "the store refused one of its values"
+        # The name itself may be what it refused.
+        services = only(item.service) if item.service.isprintable() else None
+        reject = Reject(position, Reason.BAD_VALUE, cause, services=services)
         await self._store((), [reject])
         return [(item, reject)]
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from monitor.access.grants import only
 from monitor.drift.incident import Incident
 from monitor.events.documents import document_key
 from monitor.review.documents.names import describe_document
@@ -16,7 +17,7 @@ from monitor.store.events.summaries import add_result, new_means
 class DocumentFocus:
     def __init__(self, connection: Connection, period: Period, name: str) -> None:
         key = document_key(name)
-        self.document = describe_document(connection, name, period.service)
+        self.document = describe_document(connection, name, only(period.service))
         # By whether the answers have the document: their votes, and how many were down.
         self.votes = votes_having(connection, period, key)
         self._has_it = evaluations_having(connection, period, key)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from monitor.access.grants import Scope
 from monitor.events.documents import document_key, document_name, document_names, written_key
 from monitor.phrasing import one_line
 from monitor.store.database import Connection
@@ -43,10 +44,10 @@ def describe_documents(
     return unknown | found
 
 
-def describe_document(connection: Connection, name: str, service: str | None) -> Document:
+def describe_document(connection: Connection, name: str, scope: Scope) -> Document:
     """The document with this id or written key, as its latest answers have it."""
     key = document_key(name)
-    answers = latest_with(connection, key, service, _ANSWERS_TRIED)
+    answers = latest_with(connection, key, scope, _ANSWERS_TRIED)
     found = describe_documents(connection, {key: answers})[key]
     return found if found.text is not None else Document(name, found.key, None)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from monitor.access.grants import Scope, covers
 from monitor.drift.baselines.notices import notices
 from monitor.drift.detection.floods import QUESTION_LABEL
 from monitor.drift.incident import Incident
@@ -47,9 +48,9 @@ class IncidentDetails:
     acceptable: Versions
 
 
-def load_incident(connection: Connection, incident_id: str) -> Incident:
+def load_incident(connection: Connection, incident_id: str, scope: Scope = None) -> Incident:
     incident = find_incident(connection, incident_id)
-    if incident is None:
+    if incident is None or not covers(scope, incident.service):
         raise NotFoundError("There is no such incident.")
     return incident
 

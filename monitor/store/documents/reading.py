@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
+from monitor.access.grants import Scope
 from monitor.events.documents import KEY_LENGTH
 from monitor.events.schema import UNRATED
-from monitor.store.dialects import Key, is_sqlite, matching, select_in_parts
+from monitor.store.dialects import Key, in_scope, is_sqlite, matching, select_in_parts
 from monitor.store.schema.document_tables import retrievals
 from monitor.store.schema.tables import votes
 
@@ -85,17 +86,15 @@ def documents_of(
     return {(row.service, row.event_id): row.documents.split() for row in rows}
 
 
-def answers_with(document: str, service: str | None) -> sa.Select[Any]:
+def answers_with(document: str, scope: Scope) -> sa.Select[Any]:
     """A query for the service and the id of the answers that have the document with this key."""
     query = sa.select(*retrievals.c["service", "event_id"])
     query = query.where(retrievals.c.documents.contains(document))
-    return query.where(retrievals.c.service == service) if service else query
+    return query.where(*in_scope(retrievals.c.service, scope))
 
 
-def latest_with(
-    connection: sa.Connection, document: str, service: str | None, limit: int
-) -> list[Key]:
-    query = answers_with(document, service).order_by(retrievals.c.event_time.desc())
+def latest_with(connection: sa.Connection, document: str, scope: Scope, limit: int) -> list[Key]:
+    query = answers_with(document, scope).order_by(retrievals.c.event_time.desc())
     return [(row.service, row.event_id) for row in connection.execute(query.limit(limit))]
 
 

@@ -11,7 +11,6 @@ from monitor.store.dialects import Key, among, insert_rows, matching, select_in_
 from monitor.store.events.traffic import hour_of
 from monitor.store.schema.own_tables import own_scores
 from monitor.store.schema.review_tables import summaries
-from monitor.store.schema.span_tables import waiting_traces
 from monitor.store.schema.tables import exchanges, traffic
 
 UNUSED = "unused:"  # Starts a measure of `traffic`, such as `unused:undeclared:toxicity`.
@@ -92,15 +91,11 @@ def unused_scores(
 
 def known_answers(
     connection: sa.Connection, services: Collection[str], ids: Collection[str]
-) -> set[Key]:
-    """The answers with these ids, in these services, that have come or already have a score."""
-    found: set[Key] = set()
+) -> dict[Key, bool]:
+    """Of these ids in these services: whether the answer has come, or only a score of it."""
+    found: dict[Key, bool] = {}
     for table in (own_scores, exchanges):
         query = sa.select(*table.c["service", "event_id"]).where(table.c.service.in_(services))
-        found.update(map(tuple, select_in_parts(connection, query, among(table.c.event_id, ids))))
+        rows = select_in_parts(connection, query, among(table.c.event_id, ids))
+        found |= dict.fromkeys(map(tuple, rows), table is exchanges)
     return found
-
-
-def services_of_waiting(connection: sa.Connection, trace_ids: Collection[str]) -> dict[str, str]:
-    query = sa.select(*waiting_traces.c["trace_id", "first_service"])
-    return dict(select_in_parts(connection, query, among(waiting_traces.c.trace_id, trace_ids)))

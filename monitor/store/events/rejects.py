@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from monitor.access.grants import covers
 from monitor.events.rejects import Reject
 from monitor.store.dialects import insert_new
 from monitor.store.schema.tables import rejects
@@ -27,6 +28,7 @@ def save_rejects(
             "reason": reject.reason.value,
             "cause": reject.cause,
             "excerpt": excerpt,
+            "services": reject.services and sorted(reject.services),
         }
         for reject, excerpt in with_excerpts
     ]
@@ -38,4 +40,15 @@ def save_rejects(
 
 def latest_rejects(connection: sa.Connection, limit: int) -> list[dict[str, Any]]:
     query = rejects.select().order_by(rejects.c.id.desc()).limit(limit)
-    return [dict(row) for row in connection.execute(query).mappings()]
+    rows = connection.execute(query).mappings()
+    return [
+        dict(row) | {"services": row["services"] and frozenset(row["services"])} for row in rows
+    ]
+
+
+def erase_excerpts(connection: sa.Connection, service: str | None) -> None:
+    """Remove those that may hold this service's text, or else all."""
+    query = sa.select(*rejects.c["id", "services"]).where(rejects.c.excerpt.is_not(None))
+    rows = connection.execute(query)
+    ids = [row.id for row in rows if service is None or covers(row.services, service)]
+    connection.execute(rejects.update().where(rejects.c.id.in_(ids)).values(excerpt=None))

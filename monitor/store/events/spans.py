@@ -1,4 +1,4 @@
-"""The spans that wait for the rest of their trace."""
+"""The spans that wait for the rest of their trace. A `trace_id` here is a `Span.trace_key`."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from monitor.events.joining import COMPLETE_PARTS
 from monitor.events.schema import Content, Context, Ending
-from monitor.events.traces.spans import NO_SIDE_TEXT, SideText, Span, SpanKind, Trait
+from monitor.events.traces.spans import NO_SIDE_TEXT, SideText, Span, SpanKind, Trait, trace_id_of
 from monitor.store.dialects import (
     ROWS_PER_INSERT,
     among,
@@ -29,10 +29,11 @@ SpanRow = tuple[Any, ...]
 _DETAILS = [
     one.name
     for one in fields(Span)
-    if one.name not in ("side_text", "ending", *waiting_spans.c.keys())
+    if one.name not in ("side_text", "ending", "scope", *waiting_spans.c.keys())
 ]
 _details_of = attrgetter(*_DETAILS)
 _NO_CONTENT = Content()
+_TRACE_ID_LENGTH = 32
 _BYTES_PER_ROW = 300  # Keys and index entries.
 
 
@@ -61,7 +62,7 @@ def span_row(span: Span, is_anonymous: bool) -> tuple[SpanRow, int]:
     person = (None, None) if is_anonymous else (span.session_id, span.user_id)
     size = _BYTES_PER_ROW + len(details) + _size_of(text or "")
     judged = (span.finish, *span.ending, to_json(span.checks) if span.checks else None)
-    return (span.trace_id, span.span_id, *person, details, text, *judged), size
+    return (span.trace_key, span.span_id, *person, details, text, *judged), size
 
 
 def _size_of(text: str) -> int:
@@ -116,13 +117,15 @@ def span_keys(connection: sa.Connection, trace_ids: Collection[str]) -> set[tupl
 
 def assembled_among(
     connection: sa.Connection, trace_ids: Collection[str], services: Collection[str]
-) -> set[str]:
-    """The traces that have become an exchange of one of these services."""
-    query = sa.select(exchanges.c.event_id).where(
+) -> dict[str, list[str]]:
+    """By a trace's own id, those of these services in which it has become an exchange."""
+    query = sa.select(*exchanges.c["event_id", "service"]).where(
         exchanges.c.service.in_(services), exchanges.c.parts.in_(COMPLETE_PARTS)
     )
-    rows = select_in_parts(connection, query, among(exchanges.c.event_id, trace_ids))
-    return {row.event_id for row in rows}
+    found = defaultdict(list)
+    for row in select_in_parts(connection, query, among(exchanges.c.event_id, trace_ids)):
+        found[row.event_id].append(row.service)
+    return found
 
 
 def load_spans(connection: sa.Connection, trace_ids: Collection[str]) -> dict[str, list[Span]]:
@@ -139,7 +142,8 @@ def load_spans(connection: sa.Connection, trace_ids: Collection[str]) -> dict[st
         if side_text := text.pop("side_text", None):
             columns["side_text"] = _read_side_text(**side_text)
         columns["content"] = read_content(**text) if text else _NO_CONTENT
-        spans[columns["trace_id"]].append(Span(**columns))
+        columns["trace_id"] = trace_id_of(row.trace_id)
+        spans[row.trace_id].append(Span(**columns))
     return spans
 
 
@@ -154,12 +158,26 @@ def delete_traces(connection: sa.Connection, trace_ids: Collection[str]) -> None
             connection.execute(table.delete().where(condition))
 
 
+def sent_id(table: sa.Table) -> sa.ColumnElement[str]:
+    """`trace_id_of` a row's key. No index has it."""
+    return sa.func.substr(table.c.trace_id, 1, _TRACE_ID_LENGTH, type_=sa.Text)
+
+
 def find_traces(connection: sa.Connection, field: str, value: str, service: str | None) -> set[str]:
     """The waiting traces with this `id`, `session_id` or `user_id`."""
-    column = waiting_spans.c["trace_id" if field == "id" else field]
+    column = sent_id(waiting_spans) if field == "id" else waiting_spans.c[field]
     query = sa.select(waiting_spans.c.trace_id, waiting_spans.c.details).where(column == value)
     rows = connection.execute(query)
     return {row.trace_id for row in rows if service in (None, row.details["service"])}
+
+
+def services_of_waiting(
+    connection: sa.Connection, trace_ids: Collection[str], with_scoped: bool
+) -> dict[str, str]:
+    """By its key, the first service of each waiting trace that was sent with one of these ids."""
+    column = sent_id(waiting_traces) if with_scoped else waiting_traces.c.trace_id
+    query = sa.select(*waiting_traces.c["trace_id", "first_service"])
+    return dict(select_in_parts(connection, query, among(column, trace_ids)))
 
 
 def erase_traces(connection: sa.Connection, trace_ids: Collection[str]) -> None:

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from monitor.access.grants import Scope
 from monitor.signals.registry import Signal, Source, scored_signals
-from monitor.store.dialects import Key, matching, select_in_parts
+from monitor.store.dialects import Key, in_scope, matching, select_in_parts
 from monitor.store.events.texts import load_questions_and_answers
 from monitor.store.review.labels import load_labels
 from monitor.store.review.own_scores import scores_of
@@ -133,7 +134,7 @@ def rank_worst(
 
 
 def golden_keys(
-    connection: sa.Connection, category: GoldenCategory, service: str | None, since: float
+    connection: sa.Connection, category: GoldenCategory, scope: Scope, since: float
 ) -> list[Key]:
     """The answers that were reviewed, voted down or flagged since then, newest first."""
     time, condition = {
@@ -142,7 +143,6 @@ def golden_keys(
         "flagged": (evaluations.c.event_time, evaluations.c.hallucinated.is_(True)),
     }[category]
     query = sa.select(*time.table.c["service", "event_id"]).where(condition, time >= since)
-    if service:
-        query = query.filter_by(service=service)
+    query = query.where(*in_scope(time.table.c.service, scope))
     rows = connection.execute(query.order_by(time.desc(), time.table.c.event_id))
     return list(dict.fromkeys((row.service, row.event_id) for row in rows))

@@ -6,9 +6,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from monitor.access.grants import Scope
 from monitor.scoring.results import Outcome
 from monitor.stats.audit import AuditEstimate, Pool
-from monitor.store.dialects import lock
+from monitor.store.dialects import in_scope, lock
 from monitor.store.review.queue import of_answer
 from monitor.store.schema.review_tables import audit_draws as draws
 from monitor.store.schema.review_tables import audits
@@ -49,10 +50,11 @@ def find_audit(connection: sa.Connection, audit_id: str) -> Audit | None:
 
 
 def latest_audits(
-    connection: sa.Connection, limit: int | None, after: Audit | None = None
+    connection: sa.Connection, limit: int | None, after: Audit | None = None, scope: Scope = None
 ) -> list[Audit]:
     """Newest first, going on from `after` if it is given."""
     query = audits.select().order_by(audits.c.until.desc(), audits.c.id.desc()).limit(limit)
+    query = query.where(*in_scope(audits.c.service, scope))
     if after is not None:
         query = query.where(sa.tuple_(audits.c.until, audits.c.id) < (after.until, after.id))
     return _load(connection, query)

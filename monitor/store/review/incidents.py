@@ -2,9 +2,10 @@
 
 import sqlalchemy as sa
 
+from monitor.access.grants import Scope
 from monitor.drift.incident import Incident
 from monitor.drift.state import dump, load
-from monitor.store.dialects import insert
+from monitor.store.dialects import in_scope, insert
 from monitor.store.schema.drift_tables import incidents
 
 
@@ -36,13 +37,12 @@ def latest_incidents(
 
 
 def incidents_after(
-    connection: sa.Connection, service: str | None, after: Incident | None, limit: int
+    connection: sa.Connection, scope: Scope, after: Incident | None, limit: int
 ) -> list[Incident]:
     """A page of incidents, newest first."""
     place = incidents.c["opened_at", "id"]
     query = sa.select(incidents.c.body).order_by(*(one.desc() for one in place)).limit(limit)
-    if service is not None:
-        query = query.where(incidents.c.service == service)
+    query = query.where(*in_scope(incidents.c.service, scope))
     if after is not None:
         query = query.where(sa.tuple_(*place) < (after.opened_at, after.id))
     return [load(Incident, body) for body in connection.scalars(query)]

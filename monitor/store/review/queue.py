@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from monitor.access.grants import Scope, only
 from monitor.signals.registry import Signal
-from monitor.store.dialects import insert_new
+from monitor.store.dialects import in_scope, insert_new
 from monitor.store.documents.reading import answers_with
 from monitor.store.review import own_scores
 from monitor.store.schema.document_tables import retrievals
@@ -48,6 +49,11 @@ class QueueFilter:
     words: tuple[str, ...] = ()  # Each must be in the question, the answer or the id.
     # By one of the service's own signals, the queue also has answers that we did not score.
     order: QueueOrder | Signal = "faithfulness"
+    scope: Scope = None  # What the reader may see. Any `service` is within it.
+
+    @property
+    def services(self) -> Scope:
+        return only(self.service) or self.scope
 
 
 def add_answers(connection: sa.Connection, results: Sequence[Mapping[str, Any]]) -> None:
@@ -83,15 +89,15 @@ def narrow_condition(
     ):
         if is_asked:
             keys = sa.select(table.c.service, table.c.event_id).where(*conditions)
-            keys = keys.where(table.c.service == wanted.service) if wanted.service else keys
+            keys = keys.where(*in_scope(table.c.service, wanted.services))
             options.append((keys, key.in_(keys)))
-    own = [[queue.c.service == wanted.service, *times]] if wanted.service else [times]
+    own = [[*in_scope(queue.c.service, wanted.services), *times]]
     if wanted.outcome not in (None, "scored"):
         own.append([_IS_UNSCORED, queue.c.outcome == wanted.outcome, *times])
     for conditions in filter(None, own):
         options.append((sa.select(queue.c.event_time).where(*conditions), sa.and_(*conditions)))
     if wanted.document:
-        keys = answers_with(wanted.document, wanted.service)
+        keys = answers_with(wanted.document, wanted.services)
         options.append((keys, key.in_(keys)))
     for rows, condition in options:
         if connection.execute(rows.offset(max_rows).limit(1)).first() is None:
@@ -134,6 +140,12 @@ def next_rows(
         conditions = _times(replace(wanted, until=None) if after else wanted)
     elif wanted.order == "faithfulness" and wanted.feedback == "disputed" and after is None:
         conditions = [rank < FAITHFUL_BELOW]
+    if wanted.scope is not None:
+        # The walk counts only these rows, or its cursor would tell of another service's answer.
+        # As with the sum, the empty text keeps the index by service from being chosen.
+        is_by_time = narrow is None and wanted.order == "newest"
+        service = rows.c.service if is_by_time else rows.c.service + ""
+        conditions = [*conditions, *in_scope(service, wanted.services)]
     place = sa.tuple_(rank, rows.c.evaluation_id)
     query = sa.select(rank.label("rank"), rows.c.evaluation_id).where(*conditions)
     query = query.order_by(rank.desc(), rows.c.evaluation_id.desc())

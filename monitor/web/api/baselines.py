@@ -6,8 +6,8 @@ from typing import Any, cast, get_args
 import structlog
 from aiohttp import web
 
+from monitor.access.requests import grant_of
 from monitor.drift.baselines.requests import Action
-from monitor.drift.settings import DriftSettings
 from monitor.errors import UserError
 from monitor.events import limits
 from monitor.events.parsing import clean, parse_json
@@ -15,18 +15,23 @@ from monitor.events.rejects import BadEventError
 from monitor.pipeline.drift.baselines import Baselines
 from monitor.pipeline.runtime import Runtime
 from monitor.web.parameters import allow_only
+from monitor.web.security.keyring import Keyring
+from monitor.web.settings import WebSettings
 
 log = structlog.get_logger(__name__)
 
 _MAX_BODY = 32 * 2**20  # Room for the scores of a file.
 
 
-def add_routes(app: web.Application, runtime: Runtime, settings: DriftSettings) -> None:
+def add_routes(app: web.Application, runtime: Runtime, settings: WebSettings) -> None:
     baselines = Baselines(runtime.database, settings, runtime.clock)
+    keyring = Keyring(settings)
 
     async def all_baselines(request: web.Request) -> web.Response:
         allow_only(request)
-        return web.json_response({"services": await baselines.of_all()})
+        grant = grant_of(request)
+        views = [view for view in await baselines.of_all() if grant.covers(view["service"])]
+        return web.json_response({"services": views})
 
     async def one_service(request: web.Request) -> web.Response:
         allow_only(request)
@@ -38,7 +43,11 @@ def add_routes(app: web.Application, runtime: Runtime, settings: DriftSettings) 
     async def change(request: web.Request) -> web.Response:
         allow_only(request)
         service, action = _service(request), cast(Action, request.match_info["action"])
-        view = await baselines.change(service, action, await _json_body(request))
+        body = await _json_body(request)
+        if isinstance(body, dict) and isinstance(person := body.get("author", ""), str):
+            keyring.check_name(person)
+            body["author"] = grant_of(request).signed(person.strip())
+        view = await baselines.change(service, action, body)
         log.info("Baselines changed.", service=service, action=action, signals=view["changed"])
         return web.json_response(view)
 

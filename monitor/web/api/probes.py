@@ -6,7 +6,9 @@ from collections.abc import Iterable
 
 from aiohttp import web
 
+from monitor.access.requests import grant_of
 from monitor.pipeline.metrics.exposition import write_scrape
+from monitor.pipeline.metrics.scoping import ServicesOnly
 from monitor.pipeline.runtime import Runtime
 
 _GZIP = 16 + zlib.MAX_WBITS
@@ -23,7 +25,9 @@ def _join(pieces: Iterable[bytes], compresses: bool) -> bytearray:
 
 def add_routes(app: web.Application, runtime: Runtime) -> None:
     async def metrics(request: web.Request) -> web.Response:
-        pieces, content_type = write_scrape(runtime.registry, request.headers.get("Accept", ""))
+        scope = grant_of(request).scope
+        visible = runtime.registry if scope is None else ServicesOnly(runtime.registry, scope)
+        pieces, content_type = write_scrape(visible, request.headers.get("Accept", ""))
         headers = {"Content-Type": content_type}
         if compresses := "gzip" in request.headers.get("Accept-Encoding", ""):
             headers["Content-Encoding"] = "gzip"

@@ -4,6 +4,8 @@ from typing import Any
 
 from aiohttp import web
 
+from monitor.access.grants import covers_all
+from monitor.access.requests import grant_of
 from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.fields import read_id
@@ -11,11 +13,13 @@ from monitor.events.parsing import parse_json
 from monitor.pipeline.erasure import KEPT, REMOVED, describe_pending, erase
 from monitor.pipeline.runtime import Runtime
 from monitor.store.erasure import Subject
+from monitor.store.erasure_history import latest_erasures
 from monitor.store.events.rejects import KEPT_REJECTS, latest_rejects
 from monitor.store.rewrites.requests import Pending, pending
 from monitor.web.parameters import allow_only
 
 _SUBJECT_FIELDS = ("id", "session_id", "user_id")
+_PAGE_SIZE = 100
 
 
 def add_routes(app: web.Application, runtime: Runtime) -> None:
@@ -24,25 +28,36 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
         limit = request.query.get("limit", "100")
         if not limit.isdecimal() or len(limit) > 4 or int(limit) > KEPT_REJECTS:
             raise UserError(f"`limit` must be a whole number up to {KEPT_REJECTS}.")
-        rows = await runtime.database.read(latest_rejects, int(limit))
+        scope = grant_of(request).scope
+        rows = await runtime.database.read(latest_rejects, KEPT_REJECTS)
+        rows = [row for row in rows if covers_all(scope, row.pop("services"))][: int(limit)]
         for row in rows:
-            del row["id"], row["services"]
+            del row["id"]
             row["received_at"] = format_time(row["received_at"])
         return web.json_response({"rejects": rows})
 
     async def erasures(request: web.Request) -> web.Response:
         allow_only(request)  # Or `?service=shop` would erase in every service.
-        subject = _read_subject(parse_json(await request.read()))
-        erased = await erase(runtime.database, subject, runtime.clock())
+        subject, grant = _read_subject(parse_json(await request.read())), grant_of(request)
+        within = grant.narrowed(subject.service)
+        erased = await erase(runtime.database, subject, runtime.clock(), within, grant.name)
         scope = {"removed": REMOVED, "kept": KEPT, "out_of_reach": erased.out_of_reach}
         return web.json_response(
-            {"erased": erased.count} | _files_view(erased.pending) | scope,
+            {"erased": erased.count, "author": grant.name} | _files_view(erased.pending) | scope,
             status=202 if erased.pending else 200,
         )
 
     async def erasure_progress(request: web.Request) -> web.Response:
-        allow_only(request)
-        return web.json_response(_files_view(await runtime.database.read(pending)))
+        allow_only(request, ("after",))
+        after, read = request.query.get("after"), runtime.database.read
+        if after and not (after.isdecimal() and len(after) < 18):
+            raise UserError("`after` must be the `next` of an earlier page.")
+        scope, before = grant_of(request).scope, int(after) if after else None
+        rows = await read(latest_erasures, scope, before, _PAGE_SIZE + 1)
+        history = [row | {"erased_at": format_time(row["erased_at"])} for row in rows[:_PAGE_SIZE]]
+        last = str(history[-1]["id"]) if len(rows) > _PAGE_SIZE else None
+        progress = _files_view(await read(pending))
+        return web.json_response(progress | {"erasures": history, "next": last})
 
     app.router.add_get("/api/v1/rejects", rejects)
     app.router.add_post("/api/v1/erasures", erasures)

@@ -51,7 +51,7 @@ class AnswerPages(PageGroup):
             request,
             "answer.html",
             answer=answer,
-            own=own_label(answer.reviews, self.site.remembered_name(request)),
+            own=own_label(answer.reviews, self.site.likely_author(request)),
             claims=claims,
             scores=SCORES,
             own_signals=self.site.settings.for_service(answer.exchange.service).own.signals,

@@ -5,6 +5,7 @@ from typing import Any
 
 from aiohttp import web
 
+from monitor.access.requests import grant_of
 from monitor.errors import UserError
 from monitor.events.moments import read_moment
 from monitor.events.schema import Content
@@ -12,7 +13,6 @@ from monitor.review import audits
 from monitor.review.answers import own_label
 from monitor.stats.audit import MIN_LABELS
 from monitor.stats.intervals import wilson
-from monitor.store.events.traffic import known_services
 from monitor.store.review.audits import Audit, latest_audits, save_audit
 from monitor.web.pages.inputs import parameter, read_body, read_label, read_seen
 from monitor.web.pages.site import PageGroup, dated, redirect
@@ -46,12 +46,12 @@ class AuditPages(PageGroup):
             "audits.html",
             audits=found,
             last=last,
-            services=await self.site.read(known_services),
+            services=await self.site.services(request),
             chosen=parameter(request, "service"),
         )
 
     async def page(self, request: web.Request) -> web.Response:
-        audit = await self.site.read(audits.load_audit, _id(request))
+        audit = await self._load(request)
         estimate = audit.estimate
         return await self.site.page(
             request,
@@ -64,7 +64,7 @@ class AuditPages(PageGroup):
 
     async def draw_page(self, request: web.Request) -> web.Response:
         draw = await self._draw(request)
-        own = own_label(draw.labels, self.site.remembered_name(request), draw.audit.id)
+        own = own_label(draw.labels, self.site.likely_author(request), draw.audit.id)
         return await self.site.page(request, "draw.html", draw=draw, own=own)
 
     async def start_form(self, request: web.Request) -> web.Response:
@@ -72,8 +72,9 @@ class AuditPages(PageGroup):
         return await self._go_on(request, audit.id, audit.author)
 
     async def next_form(self, request: web.Request) -> web.Response:
+        audit = await self._load(request)
         author = self.site.author(request, await read_body(request))
-        return await self._go_on(request, _id(request), author)
+        return await self._go_on(request, audit.id, author)
 
     async def decide_form(self, request: web.Request) -> web.Response:
         return await self._go_on(request, _id(request), await self._decide(request))
@@ -87,15 +88,16 @@ class AuditPages(PageGroup):
 
     async def api(self, request: web.Request) -> web.Response:
         allow_only(request)
-        audit = await self.site.read(audits.load_audit, _id(request))
+        audit = await self._load(request)
         return await self.site.json(audit_view(audit))
 
     async def start_api(self, request: web.Request) -> web.Response:
         return await self.site.json(audit_view(await self._start(request)), status=201)
 
     async def next_api(self, request: web.Request) -> web.Response:
+        audit = await self._load(request)
         author = self.site.author(request, await read_body(request))
-        draw = await self.site.write(audits.take_draw, _id(request), author, self.site.now())
+        draw = await self.site.write(audits.take_draw, audit.id, author, self.site.now())
         if draw is None:
             return await self.site.json({"position": None})
         content = asdict(draw.content or Content())
@@ -108,14 +110,17 @@ class AuditPages(PageGroup):
 
     async def _list(self, request: web.Request) -> tuple[list[Audit], str | None]:
         """A page of them and, if there are more, the id to go on from."""
-        last = parameter(request, "after")
-        after = await self.site.read(audits.load_audit, last) if last else None
-        found = await self.site.read(latest_audits, _PAGE_SIZE + 1, after)
+        last, scope = parameter(request, "after"), grant_of(request).scope
+        after = await self.site.read(audits.load_audit, last, scope) if last else None
+        found = await self.site.read(latest_audits, _PAGE_SIZE + 1, after, scope)
         return found[:_PAGE_SIZE], found[_PAGE_SIZE - 1].id if len(found) > _PAGE_SIZE else None
 
+    async def _load(self, request: web.Request) -> Audit:
+        return await self.site.read(audits.load_audit, _id(request), grant_of(request).scope)
+
     async def _draw(self, request: web.Request) -> audits.BlindDraw:
-        position = int(request.match_info["position"])
-        return await self.site.read(audits.load_draw, _id(request), position)
+        audit, position = await self._load(request), int(request.match_info["position"])
+        return await self.site.read(audits.load_draw, audit.id, position)
 
     async def _start(self, request: web.Request) -> Audit:
         body, now = await read_body(request), self.site.now()
@@ -125,6 +130,7 @@ class AuditPages(PageGroup):
         service, author = body.get("service"), self.site.author(request, body)
         if not isinstance(service, str):
             raise UserError("Name the `service` to audit.")
+        grant_of(request).check_service(service)
         since = read_moment(str(body.get("since") or "7d"), "since", now)
         audit, draws = await self.site.read(audits.plan_audit, service, since, author, now)
         await self.site.write(save_audit, audit, draws)

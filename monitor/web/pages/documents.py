@@ -12,7 +12,6 @@ from monitor.review import NotFoundError
 from monitor.review.documents.gaps import KnowledgeGaps, find_gaps
 from monitor.review.documents.ranking import DocumentRanking, SuspectDocument, rank_documents
 from monitor.store.documents.reading import Period
-from monitor.store.events.traffic import known_services
 from monitor.web.pages.inputs import moment, parameter
 from monitor.web.pages.site import PageGroup, dated
 from monitor.web.parameters import allow_only
@@ -29,7 +28,7 @@ class DocumentPages(PageGroup):
 
     async def page(self, request: web.Request) -> web.Response:
         allow_only(request, ("service", "since", "until"))
-        services = await self.site.read(known_services)
+        services = await self.site.services(request)
         if not services:
             return await self.site.page(request, "welcome.html", address=self.site.address(request))
         period = self._period(request, services)
@@ -47,7 +46,7 @@ class DocumentPages(PageGroup):
 
     async def api(self, request: web.Request) -> web.Response:
         allow_only(request, ("since", "until"))
-        period = self._period(request, await self.site.read(known_services))
+        period = self._period(request, await self.site.services(request))
         ranking, gaps = await self._load(period)
         measures = ranking.measures.items()
         return await self.site.json(

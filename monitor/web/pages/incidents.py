@@ -6,6 +6,7 @@ from typing import Any
 
 from aiohttp import web
 
+from monitor.access.requests import grant_of
 from monitor.drift.incident import Incident
 from monitor.drift.views import incident_view
 from monitor.errors import UserError
@@ -116,13 +117,15 @@ class IncidentPages(PageGroup):
     async def _list(self, request: web.Request) -> tuple[list[Incident], str | None]:
         """A page of them and, if there are more, the id to go on from."""
         allow_only(request, ("service", "after"))
-        service, last = parameter(request, "service"), parameter(request, "after")
-        after = await self.site.read(details.load_incident, last) if last else None
-        found = await self.site.read(incidents_after, service, after, _PAGE_SIZE + 1)
+        grant, last = grant_of(request), parameter(request, "after")
+        scope = grant.narrowed(parameter(request, "service"))
+        after = await self.site.read(details.load_incident, last, grant.scope) if last else None
+        found = await self.site.read(incidents_after, scope, after, _PAGE_SIZE + 1)
         return found[:_PAGE_SIZE], found[_PAGE_SIZE - 1].id if len(found) > _PAGE_SIZE else None
 
     async def _load(self, request: web.Request) -> Incident:
-        return await self.site.read(details.load_incident, parameter(request, "id") or "")
+        incident_id, scope = parameter(request, "id") or "", grant_of(request).scope
+        return await self.site.read(details.load_incident, incident_id, scope)
 
     def _own(self, incident: Incident) -> set[str]:
         declared = self.site.settings.for_service(incident.service).own.signals

@@ -17,7 +17,6 @@ from monitor.review.overview import (
     can_end_learning,
     choose_service,
     load_overview,
-    summarise_services,
 )
 from monitor.review.own_signals import unused_notices
 from monitor.review.trends import load_headlines
@@ -43,7 +42,7 @@ class OverviewPages(PageGroup):
     async def page(self, request: web.Request) -> web.Response:
         allow_only(request, ("service", "since"))
         site, now = self.site, self.site.now()
-        summaries = await site.read(summarise_services, now, parameter(request, "service"))
+        summaries = await site.summaries(request, parameter(request, "service"))
         if not summaries:
             return await site.page(request, "welcome.html", address=site.address(request))
         chosen = choose_service(summaries, parameter(request, "service"))
@@ -85,13 +84,13 @@ class OverviewPages(PageGroup):
 
     async def list_api(self, request: web.Request) -> web.Response:
         allow_only(request)
-        summaries = await self.site.read(summarise_services, self.site.now())
+        summaries = await self.site.summaries(request, None)
         return await self.site.json({"services": [self._view(one) for one in summaries]})
 
     async def api(self, request: web.Request) -> web.Response:
         allow_only(request, ("since",))
         site, now = self.site, self.site.now()
-        summaries = await site.read(summarise_services, now, parameter(request, "service"))
+        summaries = await site.summaries(request, parameter(request, "service"))
         chosen = choose_service(summaries, parameter(request, "service"))
         start = read_moment(parameter(request, "since") or _DEFAULT_RANGE, "since", now)
         window = await site.read(load_window, start, now, now)

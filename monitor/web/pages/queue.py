@@ -12,6 +12,7 @@ from typing import Any, cast, get_args
 
 from aiohttp import web
 
+from monitor.access.requests import grant_of
 from monitor.drift.observations import segments_of
 from monitor.errors import UserError
 from monitor.events.documents import document_key
@@ -20,7 +21,6 @@ from monitor.review.documents.names import answers_documents, describe_document
 from monitor.review.golden import GoldenExport
 from monitor.review.queue import QueuePage, browse
 from monitor.signals.registry import Signal
-from monitor.store.events.traffic import known_services
 from monitor.store.review.queue import ORDER_FIELDS, Cursor, QueueFilter, QueueOrder
 from monitor.web.pages.inputs import choice, moment, parameter
 from monitor.web.pages.site import PageGroup, dated
@@ -64,21 +64,21 @@ class QueuePages(PageGroup):
         groups = await self._groups(request, _PAGE_SIZE) if _is_grouped(request) else None
         page = QueuePage([], None) if groups else await self._browse(request, _PAGE_SIZE)
         given = {name: parameter(request, name) for name in _FILTERS}
-        name, service = given["document"], given["service"]
+        name, scope = given["document"], grant_of(request).narrowed(given["service"])
         order, (_, own) = given["order"] or "", await self._own_signals(request)
         return await self.site.page(
             request,
             "queue.html",
             answers=page.answers,
             groups=groups,
-            document=name and await self.site.read(describe_document, name, service),
+            document=name and await self.site.read(describe_document, name, scope),
             given=given,
             ranked_by=own.get(order) or ORDER_FIELDS.get(order, "faithfulness"),
             orders=_ORDERS | {name: f"Worst {one.title.lower()}" for name, one in own.items()},
             is_cut_short=page.next is not None and len(page.answers) < _PAGE_SIZE,
             next_path=page.next and link("queue", **given, after=_cursor_text(page.next)),
             outcomes={"": "Any"} | {outcome: title_of(outcome) for outcome in _OUTCOMES},
-            services={"": "All"} | {name: name for name in await self.site.read(known_services)},
+            services={"": "All"} | {name: name for name in await self.site.services(request)},
         )
 
     async def api(self, request: web.Request) -> web.Response:
@@ -122,7 +122,7 @@ class QueuePages(PageGroup):
         allow_only(request, ("service", "since", "reviewed_only"))
         export = await self.site.read(
             GoldenExport,
-            parameter(request, "service"),
+            grant_of(request).narrowed(parameter(request, "service")),
             moment(request, "since", self.site.now()) or 0.0,
             choice(request, "reviewed_only", ("true", "false")) == "true",
         )
@@ -156,14 +156,15 @@ class QueuePages(PageGroup):
     async def _own_signals(self, request: web.Request) -> tuple[str | None, dict[str, Signal]]:
         """The service that is asked for, or else the only one, and its own signals."""
         service = parameter(request, "service")
-        if service is None and len(known := await self.site.read(known_services)) == 1:
+        if service is None and len(known := await self.site.services(request)) == 1:
             [service] = known
         return service, self.site.settings.for_service(service).own.signals if service else {}
 
     def _own_names(self, request: web.Request) -> list[str]:
-        """The own signals of the service that is asked for, or else of any."""
-        service, settings = parameter(request, "service"), self.site.settings
-        variants = [settings.for_service(service)] if service else settings.variants()
+        """The own signals of the service that is asked for, or else of any that may be seen."""
+        settings = self.site.settings
+        scope = grant_of(request).narrowed(parameter(request, "service"))
+        variants = map(settings.for_service, sorted(scope)) if scope else settings.variants()
         return list(dict.fromkeys(name for one in variants for name in one.own.signals))
 
     async def _with_documents(self, page: QueuePage) -> list[dict[str, Any]]:
@@ -226,6 +227,7 @@ def _read_filter(request: web.Request, now: float) -> QueueFilter:
         raise UserError("`since` must be before `until`.")
     return QueueFilter(
         service=parameter(request, "service"),
+        scope=grant_of(request).scope,
         since=since,
         until=until,
         segment=segment,

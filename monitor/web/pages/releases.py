@@ -15,7 +15,7 @@ from monitor.errors import UserError
 from monitor.events.moments import read_moment
 from monitor.events.parsing import clean
 from monitor.pipeline.canary.verdicts import Canaries
-from monitor.review.overview import choose_service, summarise_services
+from monitor.review.overview import choose_service
 from monitor.store.canary.releases import load_releases
 from monitor.web.pages.inputs import parameter, read_body
 from monitor.web.pages.site import PageGroup, Site
@@ -58,7 +58,7 @@ class ReleasePages(PageGroup):
     async def page(self, request: web.Request) -> web.Response:
         allow_only(request, ("service", *_PARAMETERS))
         site, wanted = self.site, parameter(request, "service")
-        summaries = await site.read(summarise_services, site.now(), wanted)
+        summaries = await site.summaries(request, wanted)
         if not summaries:
             return await site.page(request, "welcome.html", address=site.address(request))
         service = choose_service(summaries, wanted).service

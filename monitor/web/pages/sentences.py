@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from monitor.access.requests import grant_of
 from monitor.review.incidents.details import load_incident
 from monitor.review.incidents.sentences import set_ignored
 from monitor.web.pages.inputs import parameter, read_body
@@ -24,7 +25,8 @@ class SentencePages(PageGroup):
     async def _change(self, request: web.Request) -> str | None:
         """Gives who now has the sentence ignored, if anyone."""
         site, body = self.site, await read_body(request)
-        incident = await site.read(load_incident, parameter(request, "id") or "")
+        scope = grant_of(request).scope
+        incident = await site.read(load_incident, parameter(request, "id") or "", scope)
         author = site.author(request, body) if request.match_info["action"] == "ignore" else None
         sentence = parameter(request, "sentence") or ""
         settings = site.settings.for_service(incident.service)

@@ -1,7 +1,7 @@
-"""A browser's proof that it was given the token.
+"""A browser's proof that it was given a token.
 
 It is an expiry time signed with the token, so every replica accepts it, nothing is stored, and a
-new token signs everybody out.
+change of the token signs out all who used it.
 """
 
 import hmac
@@ -14,10 +14,6 @@ from monitor.durations import DAY
 
 COOKIE = "rag_monitor_session"
 LIFETIME = 7 * DAY
-
-
-def is_token(given: str, token: SecretStr) -> bool:
-    return _equal(given.strip(), token.get_secret_value())
 
 
 def new_session(token: SecretStr, now: float) -> str:

@@ -147,6 +147,6 @@ if (document.querySelector(".answers")) {
   rememberList();
   addEventListener("pageshow", rememberList);
   finishSearch();
-} else if (document.getElementById("label")) {
+} else if (document.getElementById("back")) {
   offerNeighbours();
 }
