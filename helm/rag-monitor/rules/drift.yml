@@ -38,6 +38,7 @@ groups:
               {{- else if eq .cause "mix" }} The traffic mix has shifted{{ with .suspect }} towards {{ . }}{{ end }}; no segment got worse.
               {{- else if .suspect }} Suspect: {{ .suspect }}.{{ end }}
               {{- if ne .stage "unknown" }} Stage: {{ .stage }}.{{ end }}
+              {{- if eq .stage "corpus" }} A few documents explain it; correct or remove those that the incident names.{{ end }}
               Worst answers: {{ .url }}{{ end }}{{ end }}
             baseline: >-
               {{ with query (printf "rag_drift_baseline{service=%q, signal=%q}" $labels.service $labels.signal) -}}
