@@ -101,7 +101,7 @@ class _Json:
     ) -> Iterator[Extent]:
         for key, (start, end) in json_text.object_members(data, message[0]):
             if key not in self._keys[depth]:
-                rest += b"%b:%b," % (key, data[start:end])
+                rest += b"%b:%b," % (key, bytes(data[start:end]))
             elif not data.startswith(b"null", start):
                 yield from json_text.array_items(data, start)
 

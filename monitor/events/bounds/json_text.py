@@ -14,8 +14,8 @@ from monitor.events.rejects import BadEventError, Reason
 Buffer = bytes | bytearray
 Extent = tuple[int, int]
 
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
-_FLAT = rb'[^"\[\]{}]++|' + _STRING
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_FLAT = _STRING + rb'[^"\[\]{}]*+|[^"\[\]{}]++'
 _STRINGS = re.compile(_STRING + b"?", re.DOTALL)
 _SCALAR = re.compile(_STRING + rb'|[^\s",:\[\]{}]++', re.DOTALL)
 # Passes over two levels of brackets too, which saves most turns of the loop.

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter
 from prometheus_client.core import Metric
@@ -33,8 +34,9 @@ class QuickCounter(Counter):
     def collect(self) -> Iterable[Metric]:
         if not self._labelnames:
             return super().collect()
+        children: dict[Sequence[str], Any] = self._metrics.copy()
         series: list[Series] = [
-            (labels, (), child._value.get(), None) for labels, child in self._metrics.copy().items()
+            (labels, (), child._value.get(), None) for labels, child in children.items()
         ]
         table = SeriesTable(self._labelnames, [(f"{self._name}_total", None)], series)
         return [table.family(self._name, self._documentation, "counter")]

@@ -19,8 +19,9 @@ _BEFORE, _AFTER = b"\xfe", b"\xff"
 
 @lru_cache(1024)
 def _number(value: float) -> bytes:
-    # Up to there, Go writes a number as Python does.
-    return (repr(float(value)) if 0 <= value < 1e6 else floatToGoString(value)).encode()
+    if 0 <= value < 1e6:  # Up to there, Go writes a number as Python does.
+        return repr(float(value)).encode()
+    return str(floatToGoString(value)).encode()  # type: ignore[no-untyped-call]
 
 
 @lru_cache(2**15)
