@@ -1,3 +1,3 @@
 """A production monitor for RAG systems."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -22,7 +22,7 @@ spec:
         # It has no probes, on purpose. A startup probe would hold back the application, a readiness
         # probe would count toward the pod's, and a liveness probe's restart makes the pod unready.
         - name: rag-monitor
-          image: registry.example.com/rag-monitor:0.1.0
+          image: registry.example.com/rag-monitor:0.2.0
           restartPolicy: Always
           # The pod is unready too while a sidecar that exited waits for its restart. So the shell
           # stays, whatever happens to the monitor, and passes on the signal to stop.
