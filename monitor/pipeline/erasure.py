@@ -164,7 +164,9 @@ class ErasureWorker:
 
     def _report(self, pending: Pending | None, now: float) -> None:
         self._metrics.pending.set(max(0, now - pending.since) if pending else 0)
-        state = pending and ("by hand" if pending.is_for_administrator else "under way")
+        state = None
+        if pending:
+            state = "by hand" if pending.is_for_administrator else "under way"
         if state != self._reported:
             (log.warning if state == "by hand" else log.info)(describe_pending(pending))
         self._reported = state

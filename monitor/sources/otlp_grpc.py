@@ -121,6 +121,7 @@ class GrpcSource:
 
     async def _read_in_turn(self, call: Call) -> object:
         loop = asyncio.get_running_loop()
+        check: asyncio.TimerHandle
 
         def give_way() -> None:
             nonlocal check

@@ -42,8 +42,8 @@ class Keyring:
         digest = _digest(secret.strip())
         if digest in self._named:
             return self._named[digest].grant
-        opening = (kind, "api_token") if kind == "metrics_token" else (kind,)
-        return EVERYTHING if digest in map(self._shared.get, opening) else None
+        opening: list[SharedToken] = [kind, "api_token"] if kind == "metrics_token" else [kind]
+        return EVERYTHING if any(self._shared.get(name) == digest for name in opening) else None
 
     def grant_of_session(self, request: web.Request) -> Grant | None:
         if sessions.COOKIE not in request.cookies:
