@@ -297,6 +297,9 @@ def one_column_workbook(texts, shared=False):
 )
 def test_of_a_file_only_a_workbooks_shared_strings_are_held_in_memory(files, save, share):
     texts = [f"{number} {'x' * 4000}" for number in range(3000)]
+    # The first file that a process reads loads chardet's tables: 22 MiB, whatever the file's size.
+    files.path.write_bytes(save(texts[:1]))
+    assert len(list(read_rows(files.path))) == 1
     files.path.write_bytes(save(texts))
     tracemalloc.start()
     try:
