@@ -48,7 +48,7 @@ async def measure(folder, name, build):
         if build is None:
             await ingest.submit([ingest.decode(ingest.decoder.parse(line), "") for line in body])
         else:
-            await receiver.store(body, False, False)
+            await receiver.store(body, False, False, None)
     now += settings.trace_timeout + 1
     while await joiner.assemble():
         pass

@@ -23,7 +23,7 @@ _BATCH = 50_000
 def fill(database, events, sample_every, now):
     """Gives the id of an incident that began a day ago."""
     shapes = [event for event in Traffic().events(HEALTHY, 500) if "answer" in event]
-    database.write_now(traffic.register_services, [SERVICE], 1, now)
+    database.write_now(traffic.add_services, [SERVICE], now)
     for first in range(0, events, _BATCH):
         numbers = range(first, min(first + _BATCH, events))
         database.write_now(_insert, shapes, numbers, sample_every, now - SPAN, SPAN / events)

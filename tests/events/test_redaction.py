@@ -208,6 +208,19 @@ def test_a_secret_that_the_answer_repeats_bare_gets_the_same_placeholder():
         ("SECRET", "Authorization: Digest ", 'username="ana", nc=01, response="6629fa"', "\n"),
         ("SECRET", "Cookie: ", "sid=31d4d96e; lang=en", "\nHost: a"),
         ("SECRET", "curl -u ana:", "hunter22", " localhost"),
+        *[("SECRET", "Use Pwd=", v, ".") for v in ("a$b#1", "Tr0ub4dor&3", "a&b&c")],
+        ("SECRET", "/login?password=", "hunter22", "&next=home"),
+        ("SECRET", 'config["password"] = "', "hunter22", '"'),
+        ("SECRET", 'os.environ["API_KEY"] = "', "hunter22", '"'),
+        ("SECRET", "'password' => '", "hunter22", "',"),
+        ("SECRET", "<db:Password>", "correct horse", "</db:Password>"),
+        ("SECRET", 'headers["Authorization"] = "Basic ', "dXNlcjpwYXNz", '"'),
+        ("SECRET", 'setHeader("Authorization", "Basic ', "dXNlcjpwYXNz", '")'),
+        ("SECRET", '{"Authorization":["Basic ', "dXNlcjpwYXNz", '"]}'),
+        ("SECRET", "AUTHORIZATION:  Basic  ", "dXNlcjpwYXNz", ""),
+        *[("PHONE", "It is ", v, ".") for v in ("+43 1/58801-0", "+49 30 12345-0")],
+        ("IBAN", "IBAN", "DE89370400440532013000", ""),
+        ("IBAN", "Pay to ", "BE68.5390.0754.7034", "."),
     ],
 )
 def test_a_value_is_found_in_files_links_and_headers(kind, before, value, after):
@@ -250,6 +263,7 @@ def test_every_countrys_numbers_are_found_as_libphonenumber_writes_them():
         "DE89 3704 0044 0532 0130 01 is mistyped, and 50%25 of 100%40 is no address.",
         "Authorization: Basic authentication is off. Boarding pass: required. PWD=/home/ana",
         "Prior authorization: required. Cookie: chocolate chip. The primary key: customer_id.",
+        "Type <password> and press <b>Enter</b>. For authorization, basic details suffice.",
     ],
 )
 def test_orders_dates_versions_and_prices_are_left(text):
@@ -275,6 +289,8 @@ def test_a_value_gets_one_placeholder_however_it_is_written():
         "pwd='",
         "pwd={",
         "cookie:a=",
+        "pwd=a&",
+        "password>",
     ],
 )
 def test_a_long_run_of_near_misses_finishes(unit):

@@ -23,9 +23,9 @@ _CARD_GROUPINGS = [
         r"\d{8}[ -]\d{8}|\d{6}[ -]\d{10}|6\d{5}[ -]\d{13}",
     )
 ]
-_IBAN_START = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2}|[a-z]{2}) ?[0-9]{2}")
+_IBAN_START = re.compile(r"(?:(?<![A-Za-z0-9])|(?<=IBAN))(?:[A-Z]{2}|[a-z]{2}) ?[0-9]{2}")
 _IBAN_CHARACTERS = {"n": "[0-9]", "a": "[A-Za-z]", "c": "[A-Za-z0-9]"}
-_IBAN_SEPARATORS = re.compile("[ -]")
+_IBAN_SEPARATORS = re.compile("[ .-]")
 # The most characters before an IBAN's first long run of digits.
 _IBAN_LEAD = 32
 
@@ -55,7 +55,7 @@ def _account_pattern(country: str) -> re.Pattern[str] | None:
     """What follows the check digits in this country, by SWIFT's registry: `8!n10!n` in Germany."""
     layout = numdb.get("iban").info(country)[0][1].get("bban", "")
     parts = [
-        f"(?:[ -]?{_IBAN_CHARACTERS[kind]}){{{length}}}"
+        f"(?:[ .-]?{_IBAN_CHARACTERS[kind]}){{{length}}}"
         for length, kind in re.findall(r"(\d+)!([nac])", layout)
     ]
     return re.compile("".join(parts) + "(?![A-Za-z0-9])") if parts else None

@@ -7,12 +7,14 @@ from monitor.events.redaction.findings import Finding, finding_of
 
 _MAX_REPEATED = 32
 _QUOTES = r"""[\\"'`*]{0,4}+"""  # Those of JSON and Markdown.
-_ASSIGNED = rf"{_QUOTES}\s{{0,3}}[:=](?:\*\*)?\s{{0,3}}"
+_ASSIGNED = rf"{_QUOTES}\]?\s{{0,3}}(?:=>|:=|[:=])(?:\*\*)?\s{{0,3}}"
 _VALUE = rf"""{_QUOTES}(?P<value>[^\s"'`\\,;&]{{5,}}[^\s"'`\\,;&.)*])"""
 _PASSWORD = r"(?i:pass(?:w(?:or)?d|wort|phrase|code)|(?<=_)pass|\bpass(?==)|pwd(?!=/))"
 _AFTER_SEMICOLON = r"(?:(?<=;)|(?<=; ))"
 _NO_WORD = r"(?-i:(?![A-Z]?[a-z]{1,20}(?![\w+/=-])))"
-_AUTHORIZATION = rf"(?i)authorization{_ASSIGNED}{_QUOTES}"
+# In code, a header may be two arguments, and its value a list.
+_AUTHORIZATION = rf"""(?i)authorization(?:{_ASSIGNED}\[?|["'], ?(?=["'])){_QUOTES}"""
+_INSIDE_A_VALUE = r"""[^\s"'`\\,;&]"""
 _KIND_OF_KEY = "|".join(
     f"(?<={kind})|(?<={kind}[_-])"
     for kind in ("api", "account", "access", "private", "subscription")
@@ -69,8 +71,17 @@ _RULES: list[tuple[str | re.Pattern[str], str, list[str]]] = [
             rf"""{_AFTER_SEMICOLON}{_PASSWORD} ?= ?(?P<value>[^\s;"'{{\\][^\n;"]{{0,127}}+);""",
             rf"""{_AFTER_SEMICOLON}{_PASSWORD}=(?P<value>[^\s;"'`\\]{{0,127}}[^\s;"'`\\.,)])""",
             rf"""{_PASSWORD}=(?P<value>[^\s;&"'`\\]{{1,128}}+)[;&]""",
-            r"(?i)pwd=(?P<value>\w{1,128})",
+            rf"(?i)pwd=(?P<value>\w{_INSIDE_A_VALUE}{{0,127}}(?<![.)*]))",
+            # An & ends it only before a link's next parameter, or as an entity.
+            rf"{_PASSWORD}{_ASSIGNED}{_QUOTES}"
+            rf"(?P<value>(?:{_INSIDE_A_VALUE}{{1,64}}+&(?![\w.#\[\]-]{{1,32}}[=;])){{1,4}}"
+            rf"{_INSIDE_A_VALUE}{{1,64}}(?<![.)*]))",
         ],
+    ),
+    (
+        "<",
+        "password>|pwd>|secret>|apikey>",
+        [r"(?i)(?:password|pwd|secret|apikey)>(?P<value>[^\s<][^\n<]{0,127}+)</"],
     ),
     (
         ":=",
@@ -82,11 +93,11 @@ _RULES: list[tuple[str | re.Pattern[str], str, list[str]]] = [
     ),
     ("=", "sig=|signature=", [r"(?i)\b(?:sig|signature)=(?P<value>[\w%+/=-]{16,})"]),
     (
-        ":=",
+        "zZ",
         "authorization",
         [
-            rf"{_AUTHORIZATION}(?:basic|bearer|token|api-?key|key|bot|ntlm|negotiate|ssws) "
-            rf"{_NO_WORD}(?P<value>[\w.~+/:-]{{3,4096}}[\w+/]=*)",
+            rf"{_AUTHORIZATION}(?:basic|bearer|token|api-?key|key|bot|ntlm|negotiate|ssws)"
+            rf" {{1,3}}{_NO_WORD}(?P<value>[\w.~+/:-]{{3,4096}}[\w+/]=*)",
             rf"{_AUTHORIZATION}(?:digest|oauth|aws4-[\w-]{{1,20}}) "
             r"""(?P<value>(?:(?:, ?)?\w{1,32}=(?:\\?"[^"\n]{0,512}"|[^\s,"'\\]{1,512})){1,16})""",
             rf"{_AUTHORIZATION}(?P<value>(?=[\w.+/-]{{0,64}}\d)[\w.+/-]{{20,}}=*)",
