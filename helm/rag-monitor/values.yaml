@@ -29,6 +29,12 @@ tokens:
   # Without its token a route is refused, unless settings.allow_unauthenticated is true.
   api: true
   ingest: true
+  # true closes /metrics, which names every service, with the key `metrics-token`. The
+  # ServiceMonitor sends it.
+  metrics: false
+  # Tokens for one team, each from a key of a Secret that exists. A new value needs a restart.
+  named: []
+  #  - {name: legal team, services: [legal], access: review, secretName: legal, key: token}
 
 # Secrets for Kafka. The keys are those that Strimzi writes.
 kafkaSecrets:

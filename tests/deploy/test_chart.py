@@ -149,6 +149,16 @@ def test_longest_release_name_gives_distinct_names_that_fit():
         ({"score": {"autoscaling": {"minReplicas": 0}}}, "minReplicas"),
         ({"settings": {"port": 80}}, "The chart sets `port`"),
         ({"ingress": {"enabled": True}}, "ingress.host"),
+        ({"settings": {"tokens": [{"name": "a", "token": "b"}]}}, "Use tokens.named"),
+        ({"settings": {"tokens": '[{"name": "a", "token": "b"}]'}}, "Use tokens.named"),
+        ({"tokens": {"named": [{"name": "a", "access": "read"}]}}, "secretName"),
+        (
+            {
+                "settings": {"tokens": [{"name": "a", "token_file": "/run/a"}]},
+                "secretSettings": {"tokens": {"secretName": "a", "key": "b"}},
+            },
+            "in one place",
+        ),
         ({"replicas": 1}, "replicas"),
         ({"serviceMonitor": {"interval": "5m"}}, "interval"),
         ({"prometheusRule": {"objectives": {"faithfulnes": 0.9}}}, "faithfulnes"),

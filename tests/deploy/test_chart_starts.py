@@ -1,14 +1,17 @@
 """The rendered command lines, settings and Secrets, given to the service itself."""
 
+import base64
 import json
 
 import pytest
 
 from monitor.demo.traffic import HEALTHY, Traffic
 from monitor.web.security.access import closed_tokens
-from tests.deploy.manifests import POSTGRESQL, PRODUCTION, render
+from tests.deploy.manifests import POSTGRESQL, PRODUCTION, only, render, validate
 from tests.deploy.pods import Pod
 from tests.servers.process import wait_for
+from tests.support.events import exchange
+from tests.web.security.company import bearer
 
 STRIMZI = {
     "rag-monitor": {"password": "p", "user.crt": "cert", "user.key": "key", "ca.crt": "clients"},
@@ -34,6 +37,29 @@ def test_default_install_starts_and_wants_its_tokens(tmp_path):
     assert (tmp_path / "data/rag-monitor.db").exists()
     assert (settings.host, closed_tokens(settings), settings.scoring_threads) == ("0.0.0.0", [], 1)
     assert settings.port == pod.container["ports"][0]["containerPort"]
+
+
+def test_named_tokens_alone_open_the_pod_and_prometheus_has_its_own(tmp_path):
+    named = [
+        {"name": key, "services": ["007"], "access": access, "secretName": "team", "key": key}
+        for key, access in (("app", "ingest"), ("people", "read"))
+    ]
+    tokens = {"api": False, "ingest": False, "metrics": True, "named": named}
+    objects = render({"tokens": tokens, "serviceMonitor": {"enabled": True}})
+    validate(objects, "1.33")
+    with Pod(tmp_path, objects, "rag-monitor", {"team": {"app": "a\n", "people": "p"}}) as pod:
+        assert pod.fetch("/v1/events", exchange(service="007"), bearer("a"))[0] == 202
+        assert pod.fetch("/v1/events", exchange(service="shop"), bearer("a"))[0] == 403
+        assert pod.fetch("/api/v1/answers/007/r-1", headers=bearer("p"))[0] == 200
+        assert pod.fetch("/metrics")[0] == 401
+        [endpoint] = only(objects, "ServiceMonitor")["spec"]["endpoints"]
+        secret = only(objects, "Secret")
+        source = endpoint["authorization"]["credentials"]
+        assert source["name"] == secret["metadata"]["name"]
+        scraper = base64.b64decode(secret["data"][source["key"]]).decode()
+        assert 'service="007"' in pod.fetch("/metrics", headers=bearer(scraper))[1]
+    settings = pod.loaded_settings()
+    assert (settings.host, closed_tokens(settings), settings.api_token) == ("0.0.0.0", [], None)
 
 
 def test_ingest_pod_reads_kafka_and_scoring_pod_scores_it(tmp_path, kafka, postgres_url):

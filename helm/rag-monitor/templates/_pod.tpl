@@ -51,6 +51,9 @@ containers:
       {{- range $name, $_ := include "rag-monitor.kafkaVolumes" .root | fromYaml }}
       - {name: {{ $name }}, mountPath: /etc/rag-monitor/{{ $name }}, readOnly: true}
       {{- end }}
+      {{- if $values.tokens.named }}
+      - {name: named-tokens, mountPath: /etc/rag-monitor/tokens, readOnly: true}
+      {{- end }}
       {{- with $values.extraVolumeMounts }}
       {{- toYaml . | nindent 6 }}
       {{- end }}
@@ -70,6 +73,16 @@ volumes:
   {{- range $name, $secret := include "rag-monitor.kafkaVolumes" .root | fromYaml }}
   - name: {{ $name }}
     secret: {{- toYaml $secret | nindent 6 }}
+  {{- end }}
+  {{- with $values.tokens.named }}
+  - name: named-tokens
+    projected:
+      sources:
+        {{- range $index, $entry := . }}
+        - secret:
+            name: {{ quote $entry.secretName }}
+            items: [{key: {{ quote $entry.key }}, path: {{ quote $index }}}]
+        {{- end }}
   {{- end }}
   {{- with $values.extraVolumes }}
   {{- toYaml . | nindent 2 }}

@@ -29,13 +29,18 @@
   {{- $_ := set $settings "kafka_ca_file" "/etc/rag-monitor/kafka-ca/ca.crt" }}
 {{- end }}
 
-{{- mergeOverwrite $settings (.Values.settings | default dict) | toYaml }}
+{{- $settings = mergeOverwrite $settings (.Values.settings | default dict) }}
+{{- range $index, $entry := .Values.tokens.named }}
+  {{- $token := set (omit $entry "secretName" "key") "token_file" (printf "/etc/rag-monitor/tokens/%d" $index) }}
+  {{- $_ := set $settings "tokens" (append ($settings.tokens | default list) $token) }}
+{{- end }}
+{{- toYaml $settings }}
 {{- end }}
 
 {{/* Every secret setting, as a map from its name to a secretName and a key. */}}
 {{- define "rag-monitor.secretSettings" -}}
 {{- $secrets := dict }}
-{{- range $kind := list "api" "ingest" }}
+{{- range $kind := list "api" "ingest" "metrics" }}
   {{- if get $.Values.tokens $kind }}
     {{- $source := dict "secretName" (include "rag-monitor.tokenSecret" $) "key" (printf "%s-token" $kind) }}
     {{- $_ := set $secrets (printf "%s_token" $kind) $source }}

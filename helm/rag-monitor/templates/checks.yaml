@@ -27,6 +27,15 @@
   {{- end }}
 {{- end }}
 
+{{- range kindIs "slice" $settings.tokens | ternary $settings.tokens (compact (list $settings.tokens)) }}
+  {{- if not (and (kindIs "map" .) (or .token_file (get . "token-file")) (not .token)) }}
+    {{- fail "settings.tokens would put a secret in a ConfigMap, unless each entry has only a token_file. Use tokens.named." }}
+  {{- end }}
+{{- end }}
+{{- if and ($values.secretSettings).tokens (or $values.tokens.named $settings.tokens) }}
+  {{- fail "secretSettings.tokens would replace tokens.named and settings.tokens. Keep all the entries in one place." }}
+{{- end }}
+
 {{- range $role := list "ingest" "score" }}
   {{- with (get $values $role).autoscaling }}
     {{- if .enabled }}

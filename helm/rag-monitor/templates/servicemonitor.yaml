@@ -12,6 +12,10 @@ spec:
     - port: http
       path: /metrics
       interval: {{ .interval }}
+      {{- with (include "rag-monitor.secretSettings" $ | fromYaml).metrics_token }}
+      authorization:
+        credentials: {name: {{ quote .secretName }}, key: {{ quote .key }}}
+      {{- end }}
       {{- /* `service` names the watched service. The operator's label of that name must neither
              replace it, nor appear on the series that have none. */}}
       honorLabels: true
