@@ -8,6 +8,7 @@ from monitor.doctor.own_signals import check_scorers
 from monitor.doctor.report import Checklist
 from monitor.doctor.services import check_blocks
 from monitor.doctor.store import check_store
+from monitor.doctor.tokens import check_tokens
 from monitor.errors import UserError
 from monitor.events.schema import Content, Context
 from monitor.phrasing import listed
@@ -15,7 +16,6 @@ from monitor.scoring.by_service import ServiceScorers, distinct_scorers
 from monitor.scoring.loading import load_scorer
 from monitor.scoring.results import Outcome
 from monitor.settings import Settings
-from monitor.web.security.access import closed_tokens
 from monitor.wiring import check_settings
 
 _QUESTION = "How long is the warranty?"
@@ -60,11 +60,7 @@ def _check_settings(report: Checklist, settings: Settings) -> None:
     except UserError as error:
         report.fail(str(error))
     check_blocks(report, settings)
-    if closed := closed_tokens(settings):
-        report.warn(
-            f"{settings.host} is not loopback, so routes without a token will be refused.",
-            f"Set {' and '.join(closed)}.",
-        )
+    check_tokens(report, settings)
     if settings.sample_rate == 0 and not settings.min_per_hour:
         whose = " of the other services" if settings.services else ""
         report.warn(

@@ -1,4 +1,4 @@
-"""Checking the `services` block: what each service has of its own, and whether it exists."""
+"""Checking what each service has of its own, and whether the services that are named exist."""
 
 import difflib
 from collections.abc import Collection
@@ -18,15 +18,25 @@ def check_blocks(report: Checklist, settings: Settings) -> None:
             )
 
 
-def check_block_names(report: Checklist, settings: Settings, seen: Collection[str]) -> None:
-    """A block with a mistyped name does nothing, and its service gets the general settings."""
-    without_block = {name.lower(): name for name in seen if name not in settings.services}
-    for service in settings.services if seen else ():
+def check_service_names(report: Checklist, settings: Settings, seen: Collection[str]) -> None:
+    """A block or a token for a mistyped name does nothing."""
+    if not seen:
+        return
+    _check_names(report, "`services`", settings.services, seen)
+    for token in settings.tokens:
+        _check_names(report, f"The token `{token.name}`", sorted(token.services or ()), seen)
+
+
+def _check_names(
+    report: Checklist, subject: str, named: Collection[str], seen: Collection[str]
+) -> None:
+    others = {name.lower(): name for name in seen if name not in named}
+    for service in named:
         if service not in seen:
-            close = difflib.get_close_matches(service.lower(), without_block, n=1)
+            close = difflib.get_close_matches(service.lower(), others, n=1)
             report.warn(
-                f"`services` names {service}, from which no event has been stored.",
-                f"Did you mean {without_block[close[0]]}?"
+                f"{subject} names {service}, from which no event has been stored.",
+                f"Did you mean {others[close[0]]}?"
                 if close
                 else "The name must be exactly the events' `service`.",
             )

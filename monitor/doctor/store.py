@@ -13,7 +13,7 @@ from pydantic import ByteSize
 from monitor.doctor.contexts import check_contexts
 from monitor.doctor.own_signals import check_unused
 from monitor.doctor.report import Checklist
-from monitor.doctor.services import check_block_names
+from monitor.doctor.services import check_service_names
 from monitor.doctor.traces import check_traces
 from monitor.durations import HOUR
 from monitor.errors import UserError
@@ -112,7 +112,7 @@ def _check_contents(report: Checklist, settings: Settings, found: Inspection) ->
         )
     for service, unused in found.unused_scores.items():
         check_unused(report, f"Lately in {service}", unused)
-    check_block_names(report, settings, found.services)
+    check_service_names(report, settings, found.services)
     check_contexts(report, found.contents)
 
 

@@ -46,6 +46,18 @@ async def test_a_block_for_a_service_that_was_never_seen_is_pointed_out(
     assert "No answer of shop will be sampled" in printed
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+async def test_tokens_are_listed_with_what_they_leave_open(doctor, new_pipeline, store):
+    await new_pipeline().send(exchange(service="legal"))
+    entry = {"name": "desk", "token": "hunter2", "services": ["Legal"], "access": "read"}
+    passed, printed = doctor(store=store, tokens=[entry], host="0.0.0.0")
+
+    assert passed and "The token `desk` has `read` access to Legal." in printed
+    for warning in ("/metrics needs no token", "No token may send", "Did you mean legal?"):
+        assert warning in printed
+    assert "hunter2" not in printed and "not loopback" not in printed
+
+
 def _topic_of(kafka, *events):
     topic = kafka.create_topic(partitions=2)
     kafka.produce(topic, [json.dumps(event).encode() for event in events], partition=1)
