@@ -4,6 +4,7 @@ import difflib
 import json
 import os
 import re
+import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -97,12 +98,28 @@ def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
 def _read_yaml(text: bytes) -> Any:
     loader = yaml.SafeLoader(text)
     root = loader.get_single_node()
+    keepers = {"services": _keep_names_as_written, "tokens": _keep_tokens_as_written}
+    seen = set()
     for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
-        if setting_name(key.value) == "services":
-            _keep_names_as_written(value)
-        elif setting_name(key.value) == "tokens":
-            _keep_tokens_as_written(value)
+        if keep_as_written := keepers.get(name := setting_name(key.value)):
+            if name in seen:  # As when each team adds its own. YAML would drop the first.
+                problem = f"`{name}` is given twice. Put all its entries under one."
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(name)
+            keep_as_written(value)
     return root and loader.construct_document(root)
+
+
+def _parse_tokens(text: str, origin: str) -> Any:
+    """Read JSON, or YAML as in a file. A Secret may hold either."""
+    with suppress(ValueError):
+        return json.loads(text)
+    try:
+        return _read_yaml(f"tokens:\n{textwrap.indent(text, ' ')}".encode())["tokens"]
+    except (yaml.YAMLError, UnicodeError):
+        raise UserError(
+            f"Bad value for {origin}: write a list in JSON or YAML, with each field once an entry."
+        ) from None
 
 
 def _keep_names_as_written(services: yaml.Node) -> None:
@@ -155,7 +172,9 @@ def _resolve(name: str, value: Any, origin: str) -> tuple[str, tuple[Any, str]]:
         close = difflib.get_close_matches(name, fields, n=1)
         advice = f"Did you mean `{close[0]}`?" if close else "docs/settings.md lists them all."
         raise UserError(f"Unknown setting {origin}. {advice}")
-    if isinstance(value, str) and _allows(name, list, tuple, dict):
+    if isinstance(value, str) and name == "tokens":
+        value = _parse_tokens(value, origin)
+    elif isinstance(value, str) and _allows(name, list, tuple, dict):
         value = _parse_collection(value, origin, is_map=_allows(name, dict))
     if name == "services" and isinstance(value, dict):
         value = {key: _resolve_block(one, f"`{key}` of {origin}") for key, one in value.items()}

@@ -1,6 +1,7 @@
 """The setting `tokens`. Its errors quote nothing that could be a misplaced secret."""
 
 import difflib
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from monitor.access.grants import Access, Grant, Scope
 _FIELDS = ("name", "token", "token_file", "services", "access")
 _EXAMPLE = "`{name: legal team, token_file: /run/legal, services: [legal], access: read}`"
 _MAX_NAME = 64
+_PLACEHOLDER = re.compile(r"\$\{.*\}|\$\(.*\)|\{\{.*\}\}|\$[A-Z_]+")
 
 
 class NamedToken(BaseModel):
@@ -111,9 +113,14 @@ def _read_secret(entry: Mapping[str, Any]) -> str:
     if not isinstance(secret, str) or not secret.strip():
         advice = " or is not text. Put it in quotes" if "token" in entry else ""
         raise ValueError(f"has {place} that is empty{advice}")
-    if not secret.strip().isprintable():
+    secret = secret.strip()
+    if not secret.isprintable():
         raise ValueError(f"has {place} with a line break or a control character in it")
-    return secret.strip()
+    if not secret.isascii():
+        raise ValueError(f"has {place} that is not ASCII, which many senders cannot send")
+    if _PLACEHOLDER.fullmatch(secret):  # As it stands, anyone could guess it.
+        raise ValueError(f"has {place} that names a variable. None is filled in: give the secret")
+    return secret
 
 
 def _read_services(given: Any) -> Scope:

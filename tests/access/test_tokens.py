@@ -38,14 +38,29 @@ tokens:
     }
     assert settings.for_service("legal").tokens == settings.tokens
     assert "hunter2" not in f"{settings!r} {settings.model_dump_json()}"
-    variable = {"RAG_MONITOR_TOKENS": '[{"name": "a", "token": "b", "access": "read"}]'}
-    assert load_settings(None, variable).tokens[0].name == "a"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[\n\t{"name": "a", "token": "0123", "access": "read", "services": ["007"]}\n]',
+        "[{name: a, token: 0123, access: read, services: [007]}]",
+        "- name: a\n  token: 0123\n  access: read\n  services: [007]\n",
+    ],
+)
+def test_a_variable_holds_the_entries_as_a_file_would(text):
+    [one] = load_settings(None, {"RAG_MONITOR_TOKENS": text}).tokens
+    assert (one.token.get_secret_value(), one.services) == ("0123", {"007"})
+    with pytest.raises(UserError, match="RAG_MONITOR_TOKENS: write a list") as raised:
+        load_settings(None, {"RAG_MONITOR_TOKENS": text + "\n]"})
+    assert "0123" not in str(raised.value)
 
 
 @pytest.mark.parametrize(
     ("entries", "cause"),
     [
-        ("hunter2", "entry 1 must be a map"),
+        ("[hunter2]", "entry 1 must be a map"),
+        ("hunter2", "must be a list of entries"),
         ("{hunter2: legal}", "must be a list of entries"),
         ("[{name: a, token hunter2, access: read}]", "entry 1 (a) has an unknown field"),
         ("[{name: a, token: hunter2, service: legal}]", "Did you mean `services`?"),
@@ -60,6 +75,10 @@ tokens:
         ("[{name: a, token_file: /dev/null, access: read}]", "`token_file` that is empty"),
         ("[{name: a, token: [hunter2], access: read}]", "is not text"),
         ('[{name: a, token: "hunter2\\nx", access: read}]', "a line break"),
+        ("[{name: a, token: hunter2€, access: read}]", "not ASCII"),
+        ('[{name: a, token: "${hunter2}", access: read}]', "names a variable"),
+        (f"[{{{GOOD}}}]\ntokens: []", "line 2, is not valid YAML: `tokens` is given twice"),
+        ("[]\nservices: {a: {}}\nservices: {b: {}}", "`services` is given twice"),
         ("[{name: a, token: *hunter2, access: read}]", "starts with * or ! in quotes"),
         ("[{name: a, token: !hunter2 , access: read}]", "starts with * or ! in quotes"),
         *(
