@@ -1,5 +1,6 @@
 """Calling the HTTP API of a running service."""
 
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
@@ -33,7 +34,17 @@ async def call(
             f"Cannot reach {url} ({type(error).__name__}). "
             "Start `rag-monitor serve`, or check --url."
         ) from None
+    if response.status == HTTPStatus.UNAUTHORIZED:
+        raise UserError(f"{url} answered 401. {_token_advice(session, path)}")
     return response.status, reply if isinstance(reply, dict) else {}
+
+
+def _token_advice(session: aiohttp.ClientSession, path: str) -> str:
+    kind = "api_token" if path.startswith("/api/") else "ingest_token"
+    problem = (
+        "It does not know the token" if "Authorization" in session.headers else "It needs a token"
+    )
+    return f"{problem}. Set RAG_MONITOR_{kind.upper()} to its `{kind}`, or to one of its `tokens`."
 
 
 def cause_in(reply: JsonReply) -> str:

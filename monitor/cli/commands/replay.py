@@ -28,6 +28,9 @@ def replay(
     keep_timestamps: Annotated[
         bool, typer.Option("--keep-timestamps", help="Send the file's times, not the present.")
     ] = False,
+    service: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The service of rows that name none.")
+    ] = None,
     config: options.Config = None,
     *,
     reading: FileFlags,
@@ -42,7 +45,7 @@ def replay(
         raise UserError("Give one of --url http://127.0.0.1:9724 and --kafka HOST:PORT.")
     if rate is not None and not rate > 0:
         raise UserError("--rate must be above 0.")
-    read_options = reading.read_options(settings)
+    read_options = reading.read_options(settings, service)
     sender = HttpSender(url, settings) if url else KafkaSender(settings)
     job = Replay(file, read_options, settings, keep_timestamps)
     try:

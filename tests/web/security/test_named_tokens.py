@@ -163,3 +163,14 @@ async def test_commands_work_with_a_named_token(tmp_path, clock, monkeypatch):
         assert "Ada (legal team)" in (await run("baseline", "show", "--history")).stdout
         refusal = str((await run(*set_baseline, "shop")).exception)
         assert "403. The token `legal team` is only for legal." in refusal
+
+        events.write_text(json.dumps(exchange("nameless", service=None)))
+        assert (await run("replay", events, "--service", "legal")).exit_code == 0
+        assert (await company.get("answers/legal/nameless"))["has_text"]
+
+        monkeypatch.delenv("RAG_MONITOR_API_TOKEN")
+        monkeypatch.setenv("RAG_MONITOR_INGEST_TOKEN", "wrong")
+        refusal = str((await run("canary", "prompt=v2")).exception)
+        assert "401. It needs a token. Set RAG_MONITOR_API_TOKEN to" in refusal
+        refusal = str((await run("replay", events)).exception)
+        assert "does not know the token. Set RAG_MONITOR_INGEST_TOKEN to" in refusal
