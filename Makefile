@@ -3,10 +3,13 @@ BIN := $(VENV)/bin
 JOBS ?= 2
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint format dashboards
+.PHONY: help install demo test lint format dashboards
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+install: $(VENV)/.installed ## Install rag-monitor with every extra, and download its models
+	@$(BIN)/rag-monitor models pull
 
 demo: $(VENV)/.installed ## Run the service on made-up traffic that goes bad
 	@$(BIN)/rag-monitor demo $(ARGS)
@@ -31,7 +34,7 @@ dashboards: $(VENV)/.installed-dev ## Write the dashboards, and the chart's copi
 	$(BIN)/python -m scripts.chart_files
 
 $(VENV)/.installed: pyproject.toml
-	@scripts/set-up-venv "$(VENV)" .
+	@scripts/set-up-venv "$(VENV)" ".[postgres,grpc,schema-registry]"
 	@test -L "$(VENV)" || touch $@
 
 $(VENV)/.installed-dev: pyproject.toml

@@ -116,6 +116,6 @@ def _turn(row: dict[str, Any]) -> tuple[str, str]:
 
 def _read(path: Path) -> list[dict[str, Any]]:
     if not path.is_file():
-        raise SystemExit(f"{path} is missing. docs/evaluation.md says what the folder must hold.")
+        raise SystemExit(f"{path} is missing. docs/training.md says what the folder must hold.")
     with path.open(encoding="utf-8") as file:
         return [json.loads(line) for line in file]

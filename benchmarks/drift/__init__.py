@@ -1,1 +1,1 @@
-"""The seeded simulation behind docs/drift.md. Run it with `python -m benchmarks.drift`."""
+"""The seeded simulation behind docs/methods.md. Run it with `python -m benchmarks.drift`."""

@@ -1,4 +1,4 @@
-"""Prints the table of docs/drift.md. It runs the shipped detector with its default settings."""
+"""Prints the drift tables. It runs the shipped detector with its default settings."""
 
 import argparse
 import tempfile

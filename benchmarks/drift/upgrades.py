@@ -1,4 +1,4 @@
-"""Prints the table of simulated changes of scorer in docs/baselines.md."""
+"""Prints the table of simulated changes of scorer."""
 
 import argparse
 from copy import deepcopy

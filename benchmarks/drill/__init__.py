@@ -1,1 +1,1 @@
-"""The release drill behind docs/drill.md. Run it with `python -m benchmarks.drill DATA_FOLDER`."""
+"""The release drill of docs/methods.md. Run it with `python -m benchmarks.drill DATA_FOLDER`."""

@@ -1,4 +1,4 @@
-"""Ships harmless and harmful releases past a running service, and prints docs/drill.md's tables."""
+"""Ships harmless and harmful releases past a running service, and prints the results."""
 
 import argparse
 import asyncio

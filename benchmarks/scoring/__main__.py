@@ -1,4 +1,4 @@
-"""Prints every table of docs/accuracy.md: python -m benchmarks.scoring DATA [--cache FILE]"""
+"""Prints all of the scorer's figures: python -m benchmarks.scoring DATA [--cache FILE]"""
 
 from benchmarks.scoring import accuracy, languages, speed
 

@@ -40,7 +40,7 @@ unless you [mark them](otlp.md#marking-the-text-yourself). |
 An application marked † opens no span around its request, and exports it as several traces. One \
 has the answer, but each counts as a request. A web framework's instrumentation opens that span.
 LlamaIndex under OpenLLMetry needs it too if it streams, or [later requests join the streamed \
-one's trace](otlp.md#what-is-read)."""
+one's trace](otlp.md)."""
 _RECORDING = """\
 ## Recording again
 

@@ -47,9 +47,9 @@ def test_every_alert_has_a_runbook_with_steps_and_no_runbook_is_left_over():
         assert "\n1. " in runbooks[name], name
 
 
-def test_manual_lists_every_alert_with_its_severity():
-    manual = (shipped.ROOT / "docs/alerts.md").read_text()
-    listed = dict(re.findall(r"^\| \[(Rag\w+)\]\(.*?\) \| (\w+) \|", manual, flags=re.M))
+def test_every_runbook_begins_with_its_alerts_severity():
+    manual = (shipped.ROOT / "docs/runbooks.md").read_text()
+    listed = dict(re.findall(r"^## (Rag\w+)\s+`(\w+)`: ", manual, flags=re.M))
     assert listed == {name: alert["labels"]["severity"] for name, alert in ALERTS.items()}
 
 

@@ -1,4 +1,4 @@
-"""The manifests on a real API server. It runs only when named: see docs/deployment.md."""
+"""The manifests on a real API server. It runs only when named: see docs/contributing.md."""
 
 import base64
 import secrets

@@ -17,7 +17,7 @@ def read(*names):
 
 CASES = read("answers", "variants", "todays_answers", "fresh_answers")
 
-# Known misses, of the kinds that docs/accuracy.md lists. They are strict, so that a fix shows.
+# Known misses, of the kinds that docs/methods.md lists. They are strict, so that a fix shows.
 BEYOND_BALANCED = {"fresh-table-answer-7", "fresh-arithmetic-wrong-5"}
 BEYOND_FAST = {
     *("paraphrase", "roles-swapped", "roles-swapped-2", "premise-only-in-question"),
