@@ -101,3 +101,17 @@ def test_the_judge_is_measured_and_not_refitted(run, tmp_path):
     assert (result.exit_code, found["result"]) == (0, "not_refitted")
     assert (found["shipped"]["recall"]["value"], found["shipped"]["accuracy"]["value"]) == (1, 0.75)
     assert not (tmp_path / "calibration.json").exists()
+
+
+def test_a_services_own_scorer_is_calibrated_and_no_other_services_file_is_touched(run, tmp_path):
+    services = {"shop": {"profile": "fast", "ignore_sentences": ["team in Lisbon"]}}
+    rows = [row | {"service": "shop", "relevant": None} for row in labelled_rows(60)]
+    result = run("calibrate", rows, "--format", "json", profile="balanced", services=services)
+    report = json.loads(result.stdout)
+    assert report["fingerprint"].startswith("fast-") and "in its block" in result.stderr
+    assert report["labels"]["hallucinated"]["shipped"]["false_positive_rate"]["value"] == 0
+
+    services["legal"] = {"calibration": report["calibration"]}
+    for flags in ((), ("--service", "shop")):
+        with pytest.raises(UserError, match="is the `calibration` in use"):
+            run("calibrate", rows, *flags, services=services)

@@ -31,14 +31,17 @@ def calibrate(
     from monitor.evaluation.calibrating.study import run_study
     from monitor.files import read_rows, row_decoder
 
-    settings = load_file_settings(config, service, profile=profile)
+    general = load_file_settings(config, None, profile=profile)
+    settings = options.settings_of(general, service)
     rows = read_rows(labelled_file, reading.read_options(settings))
     labelled, unlabelled = read_labelled(labelled_file, rows, row_decoder(settings))
     labelled, settings = with_their_settings(labelled, settings, note)
-    study = run_study(labelled, settings, output, progress)
+    study = run_study(labelled, settings, output, progress, general.variants())
     written = output if study.calibration else None
     render = as_text if format == Format.TABLE else as_json
     print(render(study, len(labelled), unlabelled, written))
+    if written and general.services:
+        note("For one service alone, set `calibration` in its block under `services`.")
     is_conclusive = study.has_auroc if settings.profile == "judge" else written is not None
     if not is_conclusive:
         raise typer.Exit(exit_status.INCONCLUSIVE)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -56,14 +56,21 @@ class Study:
 
 
 def run_study(
-    rows: Sequence[LabelledAnswer], settings: ScoringSettings, output: Path, track: Track
+    rows: Sequence[LabelledAnswer],
+    settings: ScoringSettings,
+    output: Path,
+    track: Track,
+    others: Iterable[ScoringSettings] = (),
 ) -> Study:
-    """Measure the scorer, and write its refit to `output` if there is one. The judge has none."""
+    """Measure the scorer, and write its refit to `output` if there is one. The judge has none.
+
+    `others` are the other services' settings, whose calibrations must not be written over.
+    """
     if settings.profile == "judge":
         judge = load_scorer(settings)
         with track("Scoring", len(rows)) as advance:
             return measure(judge, rows, advance)
-    _check_output(output, settings.calibration)
+    _check_output(output, [one.calibration for one in (settings, *others) if one.calibration])
     # An earlier refit may have seen these rows, so the start is always the shipped one.
     scorer = load_local_scorer(settings.model_copy(update={"calibration": None}))
     labels = sum(getattr(row, label) is not None for row in rows for label in LABELS)
@@ -164,11 +171,11 @@ def _cause(outcome: Outcome, label: LabelName) -> str:
     return "no_question" if has_no_question else outcome.value
 
 
-def _check_output(output: Path, in_use: Path | None) -> None:
+def _check_output(output: Path, in_use: Iterable[Path]) -> None:
     """Refuse an output that cannot or must not be written, before the models run."""
     if not output.parent.is_dir():
         raise UserError(f"Cannot write {output}: there is no such folder.")
-    if in_use and in_use.expanduser().resolve() == output.resolve():
+    if any(path.expanduser().resolve() == output.resolve() for path in in_use):
         raise UserError(f"{output} is the `calibration` in use. Give another --output.")
     if output.exists() and not _may_replace(output):
         raise UserError(f"{output} exists and is not a calibration. Give another --output.")
