@@ -15,6 +15,8 @@ from monitor.events.rejects import BadEventError
 from monitor.events.schema import DEFAULT_SERVICE, Ending
 from monitor.events.settings import EventSettings
 from monitor.files import ReadOptions, Row, read_rows
+from monitor.phrasing import listed
+from monitor.progress import Notify
 from monitor.signals.ignoring import IgnoredSentences
 from monitor.signals.registry import SATISFACTION, score_fields
 from monitor.signals.settings import SignalSettings
@@ -59,11 +61,15 @@ def _reading(settings: SignalSettings) -> tuple[bool, IgnoredSentences]:
 
 
 def read_baseline_file(
-    path: Path, service: str | None, options: ReadOptions, settings: SignalSettings
+    path: Path,
+    service: str | None,
+    options: ReadOptions,
+    settings: SignalSettings,
+    notify: Notify | None = None,
 ) -> dict[str | None, dict[str, Any]]:
     """The report or the scores for each service. None stands for one that nobody has named."""
-    if report := _read_report(path):
-        return {service: {"report": report}}
+    if reports := _read_reports(path):
+        return _reports_by_service(path, reports, service)
     found: dict[str, list[dict[str, Any]]] = defaultdict(list)
     rows, own = read_rows(path, options), OwnRecords(settings)
     for name, observation, row in read_observations(path, rows, settings, own):
@@ -80,6 +86,12 @@ def read_baseline_file(
         name: {"scores": records[:: (len(records) - 1) // _MAX_RECORDS + 1]}
         for name, records in found.items()
     }
+    remarks = list(own.notes()) if service is None or len(sources) == 1 else []
+    if settings.services and list(sources) == [DEFAULT_SERVICE]:
+        remarks.append("The rows name no service, so the general settings apply. See --service.")
+    for remark in remarks:
+        if notify:
+            notify(remark)
     if len(sources) == 1 and (service or DEFAULT_SERVICE in sources):
         return {service: next(iter(sources.values()))}
     if service and service not in sources:
@@ -93,11 +105,39 @@ def _needed(row: Row) -> dict[str, Any]:
     return needed | ({"question_key": key} if (key := read_question(row.data)) else {})
 
 
-def _read_report(path: Path) -> dict[str, Any] | None:
-    """An eval report's summary, or None for any other file, whose faults `read_rows` names."""
+def _read_reports(path: Path) -> list[dict[str, Any]]:
+    """The parts of an eval report, or none for any other file, whose faults `read_rows` names."""
     document = None
     with suppress(OSError, ValueError, RecursionError):
         document = json.loads(path.read_bytes()) if path.is_file() else None
-    if isinstance(document, dict) and "metrics" in document:
-        return {name: document.get(name) for name in ("metrics", "fingerprint")}
-    return None
+    parts = document.get("reports") if isinstance(document, dict) else None
+    parts = parts if isinstance(parts, list) else [document]
+    return parts if all(isinstance(one, dict) and "metrics" in one for one in parts) else []
+
+
+def _reports_by_service(
+    path: Path, reports: list[dict[str, Any]], service: str | None
+) -> dict[str | None, dict[str, Any]]:
+    """A report has several parts where its services' settings differ."""
+    if len(reports) == 1:
+        return {service: _summary(reports[0])}
+    sources: dict[str | None, dict[str, Any]] = {}
+    for report in reports:
+        try:
+            names = sorted({str(row["service"]) for row in report["rows"]})
+        except (KeyError, TypeError):
+            raise UserError(f"{path} lacks the rows that tell whose each report is.") from None
+        if service is None or service in names:
+            if len(names) != 1:
+                raise UserError(
+                    f"{path} has one set of figures for {listed(names)} together. Evaluate each "
+                    "service's rows apart, or use `eval --push`."
+                )
+            sources[names[0]] = _summary(report)
+    if not sources:
+        raise UserError(f"{path} has no report of {service!r}.")
+    return sources
+
+
+def _summary(report: dict[str, Any]) -> dict[str, Any]:
+    return {"report": {name: report.get(name) for name in ("metrics", "fingerprint")}}

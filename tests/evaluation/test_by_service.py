@@ -131,3 +131,59 @@ def test_each_service_is_compared_with_its_own_earlier_rows(cli, config):
     assert [one["kind"] for one in gates["internal"]["findings"]] == ["regression"]
     assert (gates["high-stakes"]["verdict"], gates["high-stakes"]["paired_rows"]) == ("passed", 10)
     assert "one service at a time" in cli("compare", before, _set("shop"), *config()).err
+
+
+def _baselines(cli, store):
+    views = cli("baseline", "show", "--store", store, "--format", "json").json["services"]
+    return {
+        (view["service"], name): pytest.approx(signal["baseline"])
+        for view in views
+        for name, signal in view["signals"].items()
+        if name in ("faithfulness", "judge", "satisfaction") and signal["baseline"] is not None
+    }
+
+
+def test_baselines_come_from_each_services_part_of_a_report(cli, config):
+    def report(*names):
+        rows = [
+            row | {"id": f"{row['id']}-{n}"}
+            for name, bad in names
+            for row in _set(name, bad)
+            for n in range(4)
+        ]
+        return cli.report(rows, *ONLY, *config())
+
+    store = cli.folder / "monitor.db"
+    set_baseline = ("baseline", "set", "--store", store, *config())
+    assert cli(*set_baseline, report(("shop", 2), ("legal", 1))).status == 0
+    assert _baselines(cli, store) == {("shop", "faithfulness"): 0.8, ("legal", "faithfulness"): 0.9}
+
+    pooled = report(("shop", 0), ("wiki", 4), ("legal", 3))
+    assert "for shop, wiki together" in cli(*set_baseline, pooled).err
+    assert "no report of 'lgal'" in cli(*set_baseline, pooled, "--service", "lgal").err
+    assert cli(*set_baseline, pooled, "--service", "legal").status == 0
+    assert _baselines(cli, store) == {("shop", "faithfulness"): 0.8, ("legal", "faithfulness"): 0.7}
+
+
+def test_baselines_from_scores_follow_each_services_signals_and_rating_scale(cli, config):
+    judge = {"judge": {"better": "higher", "range": [1, 5]}}
+    services = {"legal": {"signals": judge, "rating_scale": "stars"}, "shop": {"sample_rate": 1}}
+    scores = [{"faithfulness": 0.9, "scores": {"judge": 1 + n % 5}} for n in range(200)]
+    votes = [{"id": n, "rating": 5 if n % 4 else 1} for n in range(200)]
+    rows = [row | {"service": "legal"} for row in scores + votes]
+    rows += [{"service": "shop", "id": n, "rating": n % 2} for n in range(200)]
+
+    def set_baseline(store, rows, *flags):
+        where = ("--store", cli.folder / store, *config(services=services))
+        done = cli("baseline", "set", rows, *where, *flags)
+        assert done.status == 0, done.err
+        return _baselines(cli, cli.folder / store), done.err
+
+    legal = {("legal", "faithfulness"): 0.9, ("legal", "judge"): 3, ("legal", "satisfaction"): 3.75}
+    shop = {("shop", "satisfaction"): 2.5}
+    assert set_baseline("both.db", rows)[0] == legal | shop
+    assert set_baseline("shop.db", rows, "--service", "shop")[0] == shop
+    assert set_baseline("legal.db", rows, "--service", "legal")[0] == legal
+    assert set_baseline("nameless.db", scores + votes, "--service", "legal")[0] == legal
+    _, said = set_baseline("legal.db", scores)
+    assert "200 scores of `judge` went unused" in said and "See --service" in said

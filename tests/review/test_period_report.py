@@ -74,3 +74,22 @@ async def test_the_report_keeps_a_service_that_has_retired_since(new_site, clock
     report = ("report", "--store", tmp_path / "monitor.db", "--since")
     assert "1 request" in command(*report, "30d").stdout
     assert "shop" not in command(*report, "5d").stdout
+
+
+async def test_the_report_goes_by_each_services_settings(site, store, clock, tmp_path):
+    clock.now, config = time.time(), tmp_path / "settings.yaml"
+    config.write_text("services: {legal: {drift_release_labels: [corpus], score_retention: 40d}}")
+    await site.add(
+        *(
+            exchange(str(n), service=name, labels={"prompt": f"p{n % 2}", "corpus": f"c{n % 2}"})
+            for name in ("legal", "shop")
+            for n in range(10)
+        )
+    )
+
+    def mentions(service):
+        flags = ("--store", store, "--config", config, "--since", "50d", "--service", service)
+        text = command("report", *flags).stdout
+        return [words in text for words in ("corpus=c1", "prompt=p1", "from this period")]
+
+    assert (mentions("legal"), mentions("shop")) == ([True, False, True], [False, True, False])

@@ -98,7 +98,7 @@ def set_baseline(
     own = options.settings_of(settings, place.service)
     common = change.body() | {"provisional": provisional}
     sources = (
-        read_baseline_file(file, place.service, reading.read_options(own), own)
+        read_baseline_file(file, place.service, reading.read_options(own), own, note)
         if file
         else {place.service: {"since": since, "until": until}}
     )

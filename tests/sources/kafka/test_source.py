@@ -175,6 +175,19 @@ async def test_without_keep_text_a_dead_letter_only_points_to_its_record(apache_
     assert dict(letter.headers())["rag-monitor-topic"] == topic.encode()
 
 
+async def test_a_dead_letter_follows_the_settings_of_its_service(apache_kafka, new_service):
+    topic, dead = apache_kafka.create_topic(), apache_kafka.create_topic()
+    services = {"legal": {"keep_text": False}, "desk": {"redact_patterns": {"ticket": r"T-\d+"}}}
+    named = [b'{"service": "%b", "query": "T-4711' % name for name in (b"legal", b"desk", b"shop")]
+    apache_kafka.produce(topic, [*named, b"Anyone's T-4711"])
+    settings = {"topic": [topic], "group": topic, "dead_letter_topic": dead, "role": "ingest"}
+    await new_service(kafka=apache_kafka.address, services=services, **settings)
+    letters = await asyncio.to_thread(_read, apache_kafka, dead, 4)
+    legal, desk, shop, anyones = (letter.value() for letter in letters)
+    assert (legal, shop, anyones) == (b"", named[2], b"")
+    assert b'"query": "[TICKET_' in desk
+
+
 async def test_a_missing_dead_letter_topic_does_not_block_the_partition(apache_kafka, new_service):
     topic = apache_kafka.create_topic()
     apache_kafka.produce(topic, [b"oops", *_encoded(exchange())])
