@@ -11,9 +11,13 @@ Scope = frozenset[str] | None  # Services. None is all of them.
 
 class Access(StrEnum):
     INGEST = "ingest"
+    """May send events and traces, and nothing else."""
     READ = "read"
+    """May read pages, the API and metrics."""
     REVIEW = "review"
+    """May read, label answers, queue them for scoring and run audits."""
     ADMIN = "admin"
+    """May do everything, such as change baselines and erase data."""
 
     def includes(self, other: "Access") -> bool:
         return self in (other, Access.ADMIN) or (self, other) == (Access.REVIEW, Access.READ)

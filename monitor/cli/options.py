@@ -88,8 +88,8 @@ class FileFlags:
         _file_option(
             help="Whose field names it has: rag-monitor, ragas, ragas-testset, deepeval, bedrock, "
             "langfuse-dataset, langfuse-traces, langfuse-observations, langsmith-dataset, "
-            "langsmith-experiment, langsmith-runs, phoenix-dataset, phoenix-spans or passages. "
-            "Default: detected."
+            "langsmith-experiment, langsmith-runs, phoenix-dataset, phoenix-spans, passages or "
+            "otlp. Default: detected."
         ),
     ] = None
     map: Annotated[

@@ -11,12 +11,24 @@ from monitor.signals.registry import SIGNALS, Signal
 class Ending(StrEnum):
     """Why a signal stopped firing. Of several in one incident, the first here describes it."""
 
-    UNDONE = "undone"  # It was accepted, and that was taken back.
+    UNDONE = "undone"
+    """Someone took back an acceptance, so the earlier baseline is back or the recurring sentence
+    counts again. If the fall goes on, a new incident opens."""
     ACCEPTED = "accepted"
+    """Someone made the lower level the baseline, or left a recurring sentence out of the scores.
+    Nothing was fixed."""
     BASELINE_CHANGED = "baseline_changed"
+    """Someone ran `baseline set`, `reset` or `undo`. No recovery was seen."""
     NO_TRAFFIC = "no_traffic"
-    SUPERSEDED = "superseded"  # It went on firing in the next incident.
+    """The service stopped: it missed about 100 requests at its usual rate. That takes from an hour
+    to a day, counted from the end of its last busy hour. A single signal ends this way after at
+    least a day without scores or votes. If the fault is still there when traffic returns, a new
+    incident opens."""
+    SUPERSEDED = "superseded"
+    """A second fall began before all of the first had recovered, as when a bad v9 follows the
+    rollback of v8. The alert goes on firing, and `successor` is the id of the new incident."""
     RECOVERED = "recovered"
+    """The scores came back, or the canary release that caused the fall is gone."""
 
 
 Endings = Mapping[str, tuple[Ending, float]]  # By signal: why and when.

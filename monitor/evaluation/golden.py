@@ -32,17 +32,32 @@ class GoldenRow:
     """A question, its expected result, and the service's. None is not given, unlike empty."""
 
     id: str
+    """Pairs the row with itself in another run. The default is a hash of the question, which
+    reports show with the row's line, as in `q-4d9bd19c (line 7)`."""
     service: str = DEFAULT_SERVICE
     content: Content = field(default_factory=Content)
     has_contexts: bool = False  # The retriever's result is known, even if it is nothing.
     reference: str | None = None
+    """The right answer."""
     reference_contexts: tuple[str, ...] = ()
+    """The passages that the right answer comes from."""
     retrieved_ids: tuple[str, ...] | None = None
+    """The ids of the retrieved documents, in rank order. The default is the contexts' ids. An empty
+    list is a miss."""
     candidate_ids: tuple[str, ...] | None = None
+    """The ids of the documents that were retrieved before reranking."""
     relevant_ids: Mapping[str, float] | None = None
+    """The ids of the documents that should be retrieved: a list, or a map from id to grade. Any
+    positive grade is relevant, unless you raise `relevance_level`."""
     required_points: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What a complete answer must say: a map from each point's name to its aliases, or a list of
+    points."""
     category: str | None = None
+    """A name by which results are split. They are also split by each label that has at most 100
+    values."""
     unanswerable: bool = False
+    """`true` if the corpus has no answer, so that a refusal is right. `answerable: false` means the
+    same. Such a row counts in no retrieval, reference or relevancy metric."""
     labels: Mapping[str, str] = field(default_factory=dict)
     latency_ms: Mapping[str, float] = field(default_factory=dict)
     thumbs_up: bool | None = None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from monitor.events.catalog import EVENT_FIELDS
 from monitor.events.rejects import IgnoredEventError
 
 _INDEX = re.compile(r"\[(-?\d+|\*|)\]")
@@ -12,11 +13,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 IGNORE = "ignore"
 _OUTER_TYPE = "ce_type"
-PLAIN_FIELDS = (
-    *("id", "type", "service", "timestamp", "query", "answer", "contexts", "history", "error"),
-    *("latency_ms", "labels", "model", "usage", "session_id", "user_id", "trace_id", "span_id"),
-    *("rating", "stars", "comment", "latency_s", "finish_reason", "contexts_unknown", "scores"),
-)
+PLAIN_FIELDS = tuple(EVENT_FIELDS)
 _PARTS = {
     "latency_ms": None,
     "latency_s": None,

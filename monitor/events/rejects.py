@@ -8,14 +8,28 @@ from monitor.access.grants import Scope, describe_scope
 
 class Reason(StrEnum):
     NOT_JSON = "not_json"
+    """The record is not valid JSON."""
     NOT_UTF8 = "not_utf8"
+    """The record has bytes that are not valid UTF-8."""
     WRONG_SHAPE = "wrong_shape"
+    """The record is not an object, lacks a field that it needs, has a field of the wrong type, or
+    has an unknown `type`."""
     BAD_VALUE = "bad_value"
+    """A value is impossible, such as a negative or infinite latency, a timestamp out of range, or
+    an unknown rating."""
     TOO_LARGE = "too_large"
+    """The record, or one of its fields, is past a limit on its size."""
     TOO_OLD = "too_old"
+    """The event is older than `redelivery_horizon`, so it might have been counted already. No
+    excerpt is kept."""
     TOMBSTONE = "tombstone"
+    """The Kafka record has no value."""
     UNSUPPORTED_FORMAT = "unsupported_format"
+    """The record is Avro or Protobuf with no schema to read it by, or is compressed in a way that
+    is not supported."""
     FORBIDDEN = "forbidden"
+    """The sender's token is limited to some services, and the record is of another or names none.
+    No excerpt is kept."""
 
 
 class BadEventError(Exception):

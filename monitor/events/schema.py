@@ -45,7 +45,9 @@ class Ending(NamedTuple):
     """Whether an answer was cut off, and whether it has no text. None means not known."""
 
     truncated: bool | None = None
+    """`true` if the answer stops before its end. No model is involved."""
     empty: bool | None = None
+    """`true` if the answer has nothing to read. No model is involved."""
 
     @property
     def is_known(self) -> bool:

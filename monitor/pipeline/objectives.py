@@ -15,10 +15,18 @@ from monitor.pipeline.metrics.collectors import GaugeRow
 
 _SILENCE = "silence_seconds"
 # Those of deploy/prometheus/rules/objectives.yml, which has each tier's values.
-OBJECTIVES = (
-    *("faithfulness", "answer_relevancy", "hallucination_rate", "satisfaction"),
-    *("latency_p50", "latency_p95", "latency_p99", "error_rate", _SILENCE),
-)
+OBJECTIVES = {
+    "faithfulness": "The lowest mean share of an answer's claims that its contexts support.",
+    "answer_relevancy": "The lowest mean score of how far answers address their questions.",
+    "hallucination_rate": "The highest share of answers with an unsupported claim, as an audit "
+    "finds it.",
+    "satisfaction": "The lowest share of thumbs-up votes, on a scale from 0 to 5.",
+    "latency_p50": "The highest median latency, in seconds.",
+    "latency_p95": "The highest 95th percentile of latency, in seconds.",
+    "latency_p99": "The highest 99th percentile of latency, in seconds.",
+    "error_rate": "The share of requests that may fail. Alerts fire at multiples of it.",
+    _SILENCE: "The longest time without an event, in seconds.",
+}
 
 
 class ObjectiveSettings(EvaluationSettings):

@@ -22,6 +22,29 @@ from monitor.store.review.labels import ReviewLabel, load_labels
 
 _BATCH_SIZE = 200
 
+EXPORTED_FIELDS = {
+    "id": "The id of the exchange.",
+    "service": "The service that answered.",
+    "query": "The user's question.",
+    "answer": "The service's answer.",
+    "timestamp": "The time of the exchange.",
+    "contexts": "The passages that the answer could rely on.",
+    "history": "The earlier turns of the conversation.",
+    "labels": "The event's labels, such as `model` and `prompt`.",
+    "latency_ms": "The latency of each stage, in milliseconds.",
+    "category": "Why the answer was exported: `reviewed` (someone labelled it), `voted_down`, or "
+    "`flagged` (the scorer found an unsupported claim).",
+    "hallucinated": "Whether most reviewers found the answer unfaithful, counting each person's "
+    "latest label. A tie gives no value, so `calibrate` leaves the row out. The scorer never "
+    "fills this in.",
+    "relevant": "Whether most reviewers found the answer relevant, counted as `hallucinated` is.",
+    "reference": "The latest right answer that a reviewer wrote.",
+    "note": "Every reviewer's note.",
+    "reviewer": "Every reviewer's name.",
+    "disagreement": "The verdicts on which the labels differ: `faithful`, `relevant` or both.",
+    "reviews": "Each reviewer's whole label.",
+}
+
 
 class GoldenExport:
     """A golden set in the making: `read` each of its `batches`, in a transaction of its own."""

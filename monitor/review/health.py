@@ -1,6 +1,7 @@
-"""What keeps a service from being healthy though nothing drifts: errors, or a lack of scores."""
+"""A service's states, and the tests for the two that need no drift: errors, and no scores."""
 
 from collections import Counter
+from typing import Literal
 
 from monitor.durations import HOUR, MINUTE
 from monitor.scoring.results import Outcome
@@ -16,6 +17,25 @@ _MIN_ERRORS = 5
 _LATEST_REQUESTS = 100
 _LATEST_ANSWERS = 20
 _STALLED_AFTER = 5 * MINUTE
+
+# The most urgent first.
+Health = Literal[
+    "firing", "failing", "drifting", "unscored", "backfill", "learning", "healthy", "quiet"
+]
+HEALTH_MEANINGS: dict[Health, str] = {
+    "firing": "A signal that pages has drifted from its baseline.",
+    "failing": f"At least {_FAILING_SHARE:.0%} of its latest {_LATEST_REQUESTS} requests failed. "
+    "Where fewer are at hand, those of this hour and the last count.",
+    "drifting": "A signal that does not page has drifted, which is worth a ticket.",
+    "unscored": f"Requests arrive, but none of the latest {_LATEST_ANSWERS} sampled answers got a "
+    f"score (an unsupported language gets none), answers have waited {_STALLED_AFTER / MINUTE:g} "
+    "minutes for a scorer that writes nothing, or none was sampled in this hour or the last.",
+    "backfill": "Its latest events were all older than `backfill_after`, so nothing can page. "
+    "The API gives their age as `skew`.",
+    "learning": "It has no baseline yet.",
+    "healthy": "It has traffic and scores, and nothing has drifted.",
+    "quiet": "It had no request in this hour or the last.",
+}
 
 
 def is_failing(connection: Connection, service: str, counts: Counter[str], now: float) -> bool:

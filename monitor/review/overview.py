@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from monitor.access.grants import Scope, covers
 from monitor.drift.baselines.changes import MIN_BASELINE_SCORES
@@ -13,7 +13,7 @@ from monitor.drift.status import ServiceStatus
 from monitor.durations import HOUR
 from monitor.events.traces.outcomes import TraceOutcome
 from monitor.review import NotFoundError
-from monitor.review.health import is_failing, lacks_scores
+from monitor.review.health import Health, is_failing, lacks_scores
 from monitor.review.own_signals import load_own_series
 from monitor.review.trends import Trends, load_trends
 from monitor.review.window import Window
@@ -33,11 +33,6 @@ from monitor.store.review.audits import Audit, latest_estimates
 from monitor.store.review.incidents import latest_incidents
 from monitor.store.review.scores import count_waiting
 from monitor.store.review.traffic import requests_and_errors
-
-# The most urgent first. `firing` pages, `drifting` opens a ticket, and `quiet` lacks traffic.
-Health = Literal[
-    "firing", "failing", "drifting", "unscored", "backfill", "learning", "healthy", "quiet"
-]
 
 # A service is learning until one of these has a baseline. One without contexts lacks some.
 _PAGING_SCORES = [

@@ -130,6 +130,21 @@ class _EventReceiver:
         self._unfinished: dict[bytes, str] = {}
 
     async def receive(self, request: web.Request) -> web.Response:
+        """Take one event, a JSON array of events, or JSON Lines, plain or compressed with gzip.
+
+        The default `type` is `exchange` at `/v1/events`, and `feedback` at `/v1/feedback`. The
+        status says what happened:
+
+        - 202: the valid events are stored, as in `{"accepted": 2, "rejected": [{"index": 1,
+          "reason": "..."}]}`. `index` counts from 0. `ignored` is added if `type_mapping` passed
+          over some records.
+        - 400: no record was valid or ignored.
+        - 401 or 403: a token is needed, or the token is for other services.
+        - 408: the body came too slowly.
+        - 413: the body is too large. Send it in parts.
+        - 415: the body's compression is not supported.
+        - 503: the events cannot be stored now. Send the same request after `Retry-After`.
+        """
         default_type = "feedback" if request.path.endswith("/feedback") else "exchange"
         async with self._bodies.read(request) as body:
             earlier_id = self._unfinished.pop(_hash(body), None) if self._unfinished else None

@@ -25,6 +25,7 @@ from monitor.events.schema import Event
 from monitor.pipeline.ingest.writer import Ingest
 
 MAX_EVENTS_PER_REQUEST = 50_000
+"""Events in one HTTP request. A request with more gets 413."""
 SMALL_BODY = 256 * 2**10  # Up to this size a body is parsed whole, and is one batch.
 
 _LINE = re.compile(rb"[^\r\n]+")

@@ -99,6 +99,21 @@ def retried_unless_refused(route: str) -> Iterator[None]:
 
 def add_routes(app: web.Application, receiver: ExportReceiver, bodies: BodyReader) -> None:
     async def receive(request: web.Request) -> web.Response:
+        """Take an OTLP export as protobuf or JSON, plain or compressed with gzip or zstd.
+
+        `/v1/logs` reads only the log records that hold a span's messages or an evaluation result,
+        and drops the rest. The status, or its gRPC counterpart, says what happened:
+
+        - 200: the export is stored. Bad spans are reported as a partial success.
+        - 400 (`INVALID_ARGUMENT`): the export is unreadable. Exporters give up.
+        - 401 or 403 (`UNAUTHENTICATED`, `PERMISSION_DENIED`): the token is missing or wrong, or is
+          for other services. Exporters give up.
+        - 413 (`RESOURCE_EXHAUSTED`): it is over `max_body_size` when decompressed. Exporters give
+          up, although Python's gRPC exporter does so only at its timeout.
+        - 415: the content type or the compression is not supported.
+        - 503 (`UNAVAILABLE`): the store is down, too many exports are waiting, or this one took
+          over a minute to arrive. Exporters send it again.
+        """
         if request.content_type not in (_JSON, _PROTOBUF, "application/protobuf"):
             advice = f"Send {_PROTOBUF} or {_JSON}. gRPC is served on `grpc_port`."
             return _failure(request, 415, advice)

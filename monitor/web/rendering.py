@@ -12,6 +12,7 @@ from monitor import __version__
 from monitor.drift.detection.floods import QUESTION_LABEL
 from monitor.durations import format_time
 from monitor.phrasing import counted, escape_markdown, one_line
+from monitor.review.health import HEALTH_MEANINGS
 from monitor.review.period_report import ServiceReport
 from monitor.review.window import Window
 from monitor.signals.registry import SIGNALS
@@ -73,6 +74,7 @@ def templates() -> jinja2.Environment:
         draw=charts.draw,
         ending_meanings=wording.ENDINGS,
         format_answer=format_answer,
+        health_meanings=HEALTH_MEANINGS,
         link=link,
         question_label=QUESTION_LABEL,
         outcome_meanings=wording.OUTCOMES,

@@ -18,6 +18,17 @@ from monitor.scoring.results import Outcome, Score, Verdict
 
 _PIPE_WIDTH = 160
 _MIDDLE_WIDTH = 45  # From the id to the remark.
+# What a score record takes from its row.
+COPIED_FIELDS = {
+    "id": "The row's id, or else a hash of its content and number.",
+    "service": "The row's service.",
+    "timestamp": "The row's time in ISO 8601, if it has one that could be read.",
+    "session_id": "The row's session, if it has one.",
+    "question_key": "A hash of the question, by which `backtest` tells a repeated one.",
+    "labels": "The row's labels, if it has any.",
+    "documents": "The id of each context, or a hash of its text if it has no id.",
+    "scores": "Your own scores from the row, and those that your checks and scorers computed.",
+}
 
 
 class ScoreTable:

@@ -169,7 +169,8 @@ def metric_named(name: str, own: Collection[Metric] = ()) -> Metric:
         close = difflib.get_close_matches(
             name.lower(), [m.name for m in (*all_metrics(), *own)], n=1
         )
-        advice = f"Did you mean `{close[0]}`?" if close else "docs/evaluation.md lists them all."
+        listing = "docs/evaluation-metrics.md lists them all."
+        advice = f"Did you mean `{close[0]}`?" if close else listing
         raise UserError(f"There is no metric {name!r}. {advice}")
     return metric
 

@@ -14,35 +14,53 @@ from monitor.scoring.results import Outcome, Verdict
 from monitor.scoring.text.sentences import split_sentences
 
 MISSING_CONTENT = Failure("missing_content", "corpus", "missing content", "ingest more; abstain")
+"""No relevant document exists: the service answered an `unanswerable` row, or refused a question
+that has no known source."""
 MISSED_TOP_K = Failure(
     "missed_top_k", "retrieval", "missed the top k, incomplete", "hybrid search, larger k"
 )
+"""No context is relevant, or some of the relevant documents were not retrieved."""
 WRONG_FACTS = Failure(
     "wrong_facts", "retrieval", "right topic, wrong facts", "reranker, better embeddings"
 )
+"""Precision or nDCG is low, a context misled the answer, or the right document was retrieved but
+its passage lacks the facts."""
 BAD_CHUNKS = Failure(
     "bad_chunk_boundaries", "retrieval", "bad chunk boundaries", "structural chunks, overlap"
 )
+"""A chunk begins or ends inside a sentence of the reference or of its passages."""
 LOST_IN_RERANKING = Failure(
     "lost_in_reranking", "ranking", "lost in reranking", "better reranker, larger k"
 )
+"""A relevant document is in `candidate_ids`, but not among those retrieved."""
 LOST_IN_THE_MIDDLE = Failure(
     "lost_in_the_middle", "ranking", "lost in the middle", "reorder, fewer chunks"
 )
+"""The relevant context is in the middle of the list, and the answer does not use it."""
 NOT_EXTRACTED = Failure(
     "not_extracted", "generation", "not extracted, incomplete", "prompt, stronger model"
 )
+"""The evidence is in the contexts, but the answer refuses, omits it or gets it wrong."""
 HALLUCINATION = Failure(
     "hallucination", "generation", "hallucination, ignored context", "grounding rules"
 )
+"""The evidence is in the contexts, but the answer makes an unsupported claim."""
 ENTITY_ERRORS = Failure("entity_errors", "generation", "entity errors", "quote exact figures")
+"""Names, numbers or dates in the answer differ from those in the contexts."""
 TANGENTIAL = Failure("tangential", "generation", "tangential or padded", "scope and length rules")
+"""The answer is faithful, but it is off the question or padded."""
 WRONG_FORMAT = Failure("wrong_format", "generation", "wrong format", "format instruction")
+"""The answer is close to the reference but no exact match, and is under the threshold of
+`answer_correctness`, `token_f1` or `exact_match`. This applies to a reference of up to four words,
+or of any length if `exact_match` has a threshold."""
 CUT_OFF = Failure("cut_off", "generation", "cut off", "raise the limit on output tokens")
+"""The answer stops before its end. This is looked for before any other mode."""
 EMPTY_ANSWER = Failure(
     "empty_answer", "generation", "empty answer", "check the output parser and the token limit"
 )
+"""The answer has no text, and retrieval is not at fault."""
 SLOW = Failure("slow_under_load", "system", "slow under load", "capacity, warm index")
+"""The request took longer than the threshold of `latency_p95`."""
 
 _SHORT_ANSWER_TOKENS = 4  # A longer reference is prose, which nobody expects word for word.
 # These count plain faults, so anything short of their best value is a miss without a threshold.

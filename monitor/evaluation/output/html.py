@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from monitor.evaluation import marks
 from monitor.evaluation.gate.decision import Decision
+from monitor.evaluation.metrics.definitions import meaning_of
 from monitor.evaluation.metrics.results import RowResult, Summary
 from monitor.evaluation.output import outline, phrases
 from monitor.evaluation.report import Report
@@ -72,6 +73,7 @@ def render(report: Report, decision: Decision | None, anchor: str = "row") -> st
         counted=counted,
         one_line=one_line,
         identity=id,
+        meaning_of=meaning_of,
         marked=_marked,
         quoted=_quoted,
     )

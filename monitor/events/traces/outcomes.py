@@ -8,13 +8,25 @@ from monitor.phrasing import counted
 
 class TraceOutcome(StrEnum):
     COMPLETE = "complete"
+    """The trace has all that scoring needs. A retrieval that found nothing is complete too."""
     FAILED = "failed"
+    """The request failed, and counts as an error."""
     NO_ANSWER_TEXT = "no_answer_text"
+    """The answer's text is missing: content capture is off, or the answer is `__REDACTED__`."""
     NO_DOCUMENT_TEXT = "no_document_text"
+    """The documents or a tool's result are only ids, are hidden, or were lost to a limit on
+    attributes."""
     NO_RETRIEVAL = "no_retrieval"
+    """The trace has an answer, but no retriever, tool or document. The passages may be in the
+    prompt, or an agent did not search."""
     ONLY_TOOL_CALL = "only_tool_call"
-    TEXT_NOT_KEPT = "text_not_kept"  # Unsampled, erased, or cut short by a limit.
+    """The trace ends with a call of a tool. Without a span around the request, each call of a tool
+    loop is a trace of its own."""
+    TEXT_NOT_KEPT = "text_not_kept"
+    """The text was erased, was cut short by a limit, or was not sampled while unsampled text is not
+    kept."""
     NOT_RAG = "not_rag"
+    """The trace has no retrieval, LLM call or agent. It counts nowhere else."""
 
 
 _SHARE_WORTH_A_WARNING = 0.25

@@ -47,9 +47,12 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
         *("expected_answer", "expected_output"),
     ),
 }
+"""Of `ground_truths`, the first is taken. `relevant_docs` gives `relevant_ids` as indices into the
+retrieved documents, counted from 0."""
 _TRACE = {"query": ("input",), "answer": ("output",)}
 
 OURS = Dialect("rag-monitor", {"contexts": (*ALIASES["contexts"], "context")})
+"""This is the default."""
 _RAGAS = Dialect(
     "ragas",
     {
@@ -60,19 +63,39 @@ _RAGAS = Dialect(
     ragas.adjust,
     rows_of=ragas.rows_of_sample,
 )
+"""The file has `user_input`, or `question` with `contexts`.
+
+A multi-turn sample gives a row for each answer.
+"""
 _RAGAS_TEST_SET = Dialect(
     "ragas-testset", {**_RAGAS.columns, "reference_contexts": ("contexts",)}, ragas.adjust
 )
+"""The file has `evolution_type` and no `answer`."""
 _DEEPEVAL = Dialect(
     "deepeval",
     {"query": ("input",), "reference_contexts": ("context",)},
     deepeval.adjust,
     rows_of=deepeval.rows_of_case,
 )
+"""The file has `input` with `actual_output` or with no `output`, or it has `turns`.
+
+It can be a dataset, or a run such as `.deepeval/.latest_test_run.json`. `turns` give a row for each
+answer.
+"""
 _BEDROCK = Dialect("bedrock", rows_of=bedrock.rows_of_turns, sources=bedrock.PATHS)
+"""The file has `conversationTurns`.
+
+Each turn is a row, with the earlier turns as `history`. The model and the knowledge base become the
+labels `model` and `index`.
+"""
 PASSAGES = Dialect(
     "passages", {"id": passages.QUERY_IDS, "contexts": (*passages.TEXTS, *passages.DOUBTFUL_TEXTS)}
 )
+"""The file has `passage` or `chunk_text` beside a question and an answer, or has `context` on rows
+that share an id.
+
+The file has a row for each passage, and the rows of one answer are joined.
+"""
 _LANGSMITH_DATASET = Dialect(
     "langsmith-dataset",
     {
@@ -83,6 +106,7 @@ _LANGSMITH_DATASET = Dialect(
     has_payloads=True,
     rows_of=langsmith.rows_of_example,
 )
+"""The file has `inputs` and `outputs`, or `input_question`."""
 _LANGSMITH_EXPERIMENT = Dialect(
     "langsmith-experiment",
     {
@@ -95,15 +119,37 @@ _LANGSMITH_EXPERIMENT = Dialect(
     has_payloads=True,
     rows_of=langsmith.rows_of_example,
 )
+"""The file is like a LangSmith dataset, with `execution_time`, `error` or `reference_outputs`.
+
+An output such as `context` or `documents` also gives the contexts. To compare two experiments, add
+`--map id=example_id`.
+"""
 _LANGSMITH_RUNS = Dialect("langsmith-runs", steps_of=langsmith.steps_of, sources=steps.PATHS)
+"""The file has `run_type` and `inputs`.
+
+It can have a row for each run, or nest them in `child_runs`. The runs of a trace become one row,
+and the thread is the session.
+"""
 _LANGFUSE_OBSERVATIONS = Dialect(
     "langfuse-observations", steps_of=langfuse.steps_of, sources=steps.PATHS
 )
+"""The file has `observations`, or `traceId` with `type` and `startTime`.
+
+It can be a downloaded trace or an export of observations. Each trace becomes one row.
+"""
 OTLP = Dialect("otlp", sources=steps.PATHS)
+"""The file has `resourceSpans`.
+
+It holds OTLP as JSON: one export, or one a line as the Collector's file exporter writes them. Lines
+of `resourceLogs` join their spans. Each trace with a retrieval, an LLM call or an agent becomes one
+row.
+"""
 _LANGFUSE_DATASET = Dialect("langfuse-dataset", {"query": ("input",)}, has_payloads=True)
+"""The file has `input` with `datasetId` or `sourceTraceId`."""
 _LANGFUSE_TRACES = Dialect(
     "langfuse-traces", {**_TRACE, "labels.release": ("release",)}, has_payloads=True
 )
+"""The file has `input`, `output` and `timestamp`, with a field such as `sessionId` or `release`."""
 _PHOENIX_DATASET = Dialect(
     "phoenix-dataset",
     {
@@ -113,6 +159,7 @@ _PHOENIX_DATASET = Dialect(
     },
     has_payloads=True,
 )
+"""The file has `input` with `node_id`, `example_id` or `splits`."""
 _PHOENIX_SPANS = Dialect(
     "phoenix-spans",
     {**_TRACE, "id": ("context.span_id",), "trace_id": ("context.trace_id",)}
@@ -120,6 +167,10 @@ _PHOENIX_SPANS = Dialect(
     quirks.adjust_phoenix_spans,
     has_payloads=True,
 )
+"""The file has `input` and `output`, with `context.span_id` or `context`.
+
+`context` is split into passages at blank lines.
+"""
 _INPUT_AND_OUTPUT = Dialect(OURS.name, {**OURS.columns, **_TRACE}, has_payloads=True)
 
 DIALECTS = {

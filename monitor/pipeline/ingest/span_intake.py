@@ -20,7 +20,10 @@ from monitor.store.events.spans import SpanRow, WaitingTrace
 from monitor.store.events.traffic import known_services
 
 MAX_SPANS_PER_TRACE = 2000
+"""Spans in one trace. Further spans are rejected as `too_large`, and the trace is timed but not
+scored."""
 MAX_TRACE_SIZE = 32 * 2**20
+"""Bytes of text in one trace. Past it, the same happens as with too many spans."""
 
 
 @dataclass

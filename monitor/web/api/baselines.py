@@ -28,12 +28,19 @@ def add_routes(app: web.Application, runtime: Runtime, settings: WebSettings) ->
     keyring = Keyring(settings)
 
     async def all_baselines(request: web.Request) -> web.Response:
+        """List the baselines of every service.
+
+        Each signal has its state, its baseline, the `limit` past which it drifts, its
+        `paging_limit` where that is wider, its current value, and the drift if it is firing. A
+        service has `notices` after a change of scorer.
+        """
         allow_only(request)
         grant = grant_of(request)
         views = [view for view in await baselines.of_all() if grant.covers(view["service"])]
         return web.json_response({"services": views})
 
     async def one_service(request: web.Request) -> web.Response:
+        """Get the baselines of one service, with the `history` of their changes."""
         allow_only(request)
         view = await baselines.of(_service(request))
         if view is None:
@@ -41,6 +48,24 @@ def add_routes(app: web.Application, runtime: Runtime, settings: WebSettings) ->
         return web.json_response(view)
 
     async def change(request: web.Request) -> web.Response:
+        """Change a service's baselines, as the `rag-monitor baseline` command of that name does.
+
+        `set` makes a baseline from data that you choose. `accept` makes the current level the
+        baseline. `reset` starts learning again. `undo` brings back the previous baseline. Send
+        `Content-Type: application/json`, and these fields in the body:
+
+        - `signals`: a list of the signals to change. The default is all that the action applies to.
+          `accept` requires it.
+        - `author`, `reason`: who makes the change, and why. `accept` requires a reason.
+        - `scores`, `report` or `since` (for `set`, exactly one): a list of score records, the JSON
+          report of `eval`, or the start of a range of stored scores. `until` can end that range.
+        - `provisional` (for `set`): `true` makes the baseline provisional, so that it goes on
+          learning.
+
+        The reply is that of the GET route, with the signals that were `changed`. A request that
+        cannot be met changes nothing and gets 400. It gets 409 if someone else has just changed the
+        same baseline.
+        """
         allow_only(request)
         service, action = _service(request), cast(Action, request.match_info["action"])
         body = await _json_body(request)

@@ -25,6 +25,11 @@ def _join(pieces: Iterable[bytes], compresses: bool) -> bytearray:
 
 def add_routes(app: web.Application, runtime: Runtime) -> None:
     async def metrics(request: web.Request) -> web.Response:
+        """Serve the Prometheus metrics.
+
+        It needs no token unless a token for metrics is set. A token that is limited to some
+        services sees only their series.
+        """
         scope = grant_of(request).scope
         visible = runtime.registry if scope is None else ServicesOnly(runtime.registry, scope)
         pieces, content_type = write_scrape(visible, request.headers.get("Accept", ""))
@@ -36,9 +41,15 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
         return web.Response(body=body, headers=headers)
 
     async def healthz(_request: web.Request) -> web.Response:
+        """Answer 200 while the process runs. Use it as the liveness probe."""
         return web.json_response({"status": "ok"})
 
     async def readyz(_request: web.Request) -> web.Response:
+        """Answer 200 while the store works, and 503 otherwise. Use it as the readiness probe.
+
+        The body also gives the state of Kafka and of the scorer. They do not affect the status,
+        because HTTP ingest and the pages work without them.
+        """
         # Only the store counts: without Kafka or a scorer, events can still be taken and reviewed.
         is_ready = runtime.database.is_up
         states = {name: state() for name, state in runtime.states.items()}

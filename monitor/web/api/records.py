@@ -24,6 +24,10 @@ _PAGE_SIZE = 100
 
 def add_routes(app: web.Application, runtime: Runtime) -> None:
     async def rejects(request: web.Request) -> web.Response:
+        """List the latest rejected records, each with its position, cause and a redacted excerpt.
+
+        - `limit`: how many to return. The default is 100, and the store keeps the latest 1,000.
+        """
         allow_only(request, ("limit",))
         limit = request.query.get("limit", "100")
         if not limit.isdecimal() or len(limit) > 4 or int(limit) > KEPT_REJECTS:
@@ -37,6 +41,15 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
         return web.json_response({"rejects": rows})
 
     async def erasures(request: web.Request) -> web.Response:
+        """Erase the text and personal ids of one exchange, one session or one user.
+
+        - `id`, `session_id` or `user_id` (body): what to erase. Send exactly one of them.
+        - `service` (body, optional): erase in this service only.
+
+        The reply counts the `erased` exchanges, and says what was `removed`, what was `kept` and
+        what is `out_of_reach`. The status is 200 if the deleted bytes are also gone from the
+        store's files. It is 202, with `"complete": false`, if a replica is still rewriting them.
+        """
         allow_only(request)  # Or `?service=shop` would erase in every service.
         subject, grant = _read_subject(parse_json(await request.read())), grant_of(request)
         within = grant.narrowed(subject.service)
@@ -48,6 +61,10 @@ def add_routes(app: web.Application, runtime: Runtime) -> None:
         )
 
     async def erasure_progress(request: web.Request) -> web.Response:
+        """List past erasures, 100 at a time, and the files or tables whose rewrite is `pending`.
+
+        - `after`: the `next` value of the previous page.
+        """
         allow_only(request, ("after",))
         after, read = request.query.get("after"), runtime.database.read
         if after and not (after.isdecimal() and len(after) < 18):

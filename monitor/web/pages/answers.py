@@ -62,6 +62,12 @@ class AnswerPages(PageGroup):
         )
 
     async def api(self, request: web.Request) -> web.Response:
+        """Get one answer with its contexts, scores, claims, feedback and reviews.
+
+        `reviews` holds every reviewer's label, `consensus` what they agree on, and `label` the
+        latest one. Each claim has `unsupported_words`, a list of `start` and `end` offsets into the
+        answer, which may be empty.
+        """
         allow_only(request)
         answer = await self.site.read(load_answer, _key(request))
         own = self.site.settings.for_service(answer.exchange.service)
@@ -73,6 +79,13 @@ class AnswerPages(PageGroup):
         return redirect(request, answer_path(*_key(request)) + "#saved", author)
 
     async def label_api(self, request: web.Request) -> web.Response:
+        """Save a reviewer's label for an answer, and return the answer.
+
+        - `author` (body): who reviewed it.
+        - `faithful`, `relevant` (body, optional): the reviewer's verdicts, as `true` or `false`.
+        - `reference` (body, optional): the right answer.
+        - `note` (body, optional): free text.
+        """
         allow_only(request)
         await self._label(request)
         return await self.api(request)
@@ -82,6 +95,10 @@ class AnswerPages(PageGroup):
         return redirect(request, answer_path(*_key(request)))
 
     async def score_api(self, request: web.Request) -> web.Response:
+        """Queue an answer that was not sampled for scoring.
+
+        The status is 202. `queued` is false if the answer has a score already, or one is coming.
+        """
         return await self.site.json({"queued": await self._score(_key(request))}, status=202)
 
     async def _label(self, request: web.Request) -> str:

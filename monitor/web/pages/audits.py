@@ -80,6 +80,10 @@ class AuditPages(PageGroup):
         return await self._go_on(request, _id(request), await self._decide(request))
 
     async def list_api(self, request: web.Request) -> web.Response:
+        """List audits with their estimates of the true hallucination rate, 100 at a time.
+
+        - `after`: the `next` value of the previous page.
+        """
         allow_only(request, ("after",))
         found, last = await self._list(request)
         return await self.site.json(
@@ -87,14 +91,27 @@ class AuditPages(PageGroup):
         )
 
     async def api(self, request: web.Request) -> web.Response:
+        """Get one audit with its `estimate`, which is null until enough answers are labelled."""
         allow_only(request)
         audit = await self._load(request)
         return await self.site.json(audit_view(audit))
 
     async def start_api(self, request: web.Request) -> web.Response:
+        """Start an audit: draw answers at random for people to label. The status is 201.
+
+        - `service` (body): the service to audit.
+        - `since` (body, optional): the start of the period, which ends now. The default is `7d`.
+        - `author` (body): who starts it.
+        """
         return await self.site.json(audit_view(await self._start(request)), status=201)
 
     async def next_api(self, request: web.Request) -> web.Response:
+        """Take the next answer to label, with its `position` and without its scores.
+
+        - `author` (body): who will label it.
+
+        `position` is null when no answer is left.
+        """
         audit = await self._load(request)
         author = self.site.author(request, await read_body(request))
         draw = await self.site.write(audits.take_draw, audit.id, author, self.site.now())
@@ -104,6 +121,12 @@ class AuditPages(PageGroup):
         return await self.site.json({"position": draw.position, "id": draw.event_id} | content)
 
     async def decide_api(self, request: web.Request) -> web.Response:
+        """Save the label of the answer at this position, and return the audit.
+
+        - `author` (body): who labelled it.
+        - `faithful` (body): `true`, `false`, or null to skip the answer.
+        - `relevant`, `reference`, `note` (body, optional): as in the label of any answer.
+        """
         allow_only(request)
         await self._decide(request)
         return await self.api(request)

@@ -45,6 +45,14 @@ class DocumentPages(PageGroup):
         )
 
     async def api(self, request: web.Request) -> web.Response:
+        """List the documents behind unsupported claims and thumbs-down votes, and the corpus's
+        gaps.
+
+        - `since`, `until`: the range, as ages or times. The default is the last 7 days.
+
+        `documents` has the most suspect first, and is empty for a healthy corpus. `gaps` lists the
+        topics whose sampled questions were refused or had no relevant context.
+        """
         allow_only(request, ("since", "until"))
         period = self._period(request, await self.site.services(request))
         ranking, gaps = await self._load(period)

@@ -94,11 +94,22 @@ class IncidentPages(PageGroup):
         return redirect(request, f"incidents/{incident.id}#changes", author)
 
     async def list_api(self, request: web.Request) -> web.Response:
+        """List incidents, newest first, 100 at a time.
+
+        - `service`: list only this service's incidents.
+        - `after`: the `next` value of the previous page.
+        """
         found, last = await self._list(request)
         views = [incident_view(incident, self.site.settings) for incident in found]
         return await self.site.json({"incidents": views, "next": last})
 
     async def api(self, request: web.Request) -> web.Response:
+        """Get one incident with its diagnosis.
+
+        The reply has the 20 `worst_answers` since the onset, each with the `count` of its repeats.
+        Where they apply, it also has `typical_questions`, the `documents` at fault,
+        `recurring_sentences`, and a `repeated_question` that floods the traffic.
+        """
         allow_only(request)
         site, incident = self.site, await self._load(request)
         worst = await site.read(details.worst_answers, incident, _WORST_IN_THE_API)

@@ -83,11 +83,20 @@ class OverviewPages(PageGroup):
         )
 
     async def list_api(self, request: web.Request) -> web.Response:
+        """List every service with its `state`, baselines and the drift test's current values."""
         allow_only(request)
         summaries = await self.site.summaries(request, None)
         return await self.site.json({"services": [self._view(one) for one in summaries]})
 
     async def api(self, request: web.Request) -> web.Response:
+        """Get one service's state and baselines, and its figures over a range of time.
+
+        - `since`: the start of the range, as an age or a time. The default is `24h`.
+
+        The reply adds each signal's `series`, `latency_seconds` by stage, the counts of `outcomes`,
+        the counts of trace results under `traces`, and the latest `audit`. Its own `since` and
+        `until` give the range that they cover.
+        """
         allow_only(request, ("since",))
         site, now = self.site, self.site.now()
         summaries = await site.summaries(request, parameter(request, "service"))

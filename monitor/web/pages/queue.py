@@ -35,12 +35,29 @@ _OUTCOMES = (
     *("scored", "refusal", "no_claims", "no_context", "unknown_context"),
     *("unsupported_language", "too_long", "error"),
 )
+_OUTCOME_NAMES = ", ".join(f"`{name}`" for name in _OUTCOMES)
 _ORDERS = {"": "Least faithful", "relevancy": "Least relevant", "newest": "Newest"}
 _FEEDBACK = ("down", "disputed", "up", "none")
-_FILTERS = (
-    *("q", "service", "since", "until", "label", "outcome", "feedback", "status", "order"),
-    *("document", "group"),
-)
+FILTERS = {
+    "q": "Words that must all be in the question, the answer or the id. Put a phrase in double "
+    "quotes. Case is ignored, and no other character is special.",
+    "service": "The name of one service.",
+    "since": "The start of the range, as an age (`7d`) or a time (`2026-11-30T09:00Z`).",
+    "until": "The end of the range, in the same forms as `since`.",
+    "label": "One label and its value, such as `prompt=v8`.",
+    "outcome": f"One outcome: {_OUTCOME_NAMES}.",
+    "feedback": "The user's vote: `down`, `up`, `none` or `disputed`. A disputed answer was "
+    "voted down although every claim is supported and its relevancy is at least 0.5, which often "
+    "means that a source is wrong.",
+    "status": "`open` for answers with no label, `reviewed` for those with one, or `disagreed` "
+    "for those whose labels differ.",
+    "order": "`faithfulness` (the default) or `relevancy` puts the lowest score first, and "
+    "`newest` the latest answer. The name of one of the service's own signals works too.",
+    "document": "The id or the `key` of a document. Only answers that had it as a context are "
+    "listed.",
+    "group": "`document` gives counts by document in place of answers. The page and the API "
+    "count the newest 20,000 answers, and the CSV counts all.",
+}
 _COLUMNS = (
     *("service", "id", "timestamp", "query", "answer", "outcome", "faithfulness"),
     *("answer_relevancy", "hallucination_probability", "labels", "rating", "reviewer"),
@@ -60,10 +77,10 @@ class QueuePages(PageGroup):
         ]
 
     async def page(self, request: web.Request) -> web.Response:
-        allow_only(request, (*_FILTERS, "after"))
+        allow_only(request, (*FILTERS, "after"))
         groups = await self._groups(request, _PAGE_SIZE) if _is_grouped(request) else None
         page = QueuePage([], None) if groups else await self._browse(request, _PAGE_SIZE)
-        given = {name: parameter(request, name) for name in _FILTERS}
+        given = {name: parameter(request, name) for name in FILTERS}
         name, scope = given["document"], grant_of(request).narrowed(given["service"])
         order, (_, own) = given["order"] or "", await self._own_signals(request)
         return await self.site.page(
@@ -82,7 +99,13 @@ class QueuePages(PageGroup):
         )
 
     async def api(self, request: web.Request) -> web.Response:
-        allow_only(request, (*_FILTERS, "after", "limit"))
+        """List the answers in the review queue, worst first. It takes every queue filter.
+
+        - `limit`: the size of a page, from 1 to 1,000. The default is 25.
+        - `after`: the `next` value of the previous page. Go on until `next` is null, because a
+          short or empty page need not be the last.
+        """
+        allow_only(request, (*FILTERS, "after", "limit"))
         limit = parameter(request, "limit") or str(_PAGE_SIZE)
         if not re.fullmatch("[0-9]{1,4}", limit) or not 1 <= int(limit) <= 1000:
             raise UserError("`limit` must be a whole number from 1 to 1000.")
@@ -94,7 +117,7 @@ class QueuePages(PageGroup):
 
     async def spreadsheet(self, request: web.Request) -> web.Response:
         """Every match. A failure part-way breaks the download off, so no part passes for all."""
-        allow_only(request, (*_FILTERS, "after"))
+        allow_only(request, (*FILTERS, "after"))
         if _is_grouped(request):
             return await self._grouped_spreadsheet(request)
         wanted, own = await self._filter(request), self._own_names(request)
@@ -119,6 +142,12 @@ class QueuePages(PageGroup):
         return _download(chunks(first), "answers.csv")
 
     async def golden_set(self, request: web.Request) -> web.Response:
+        """Export the reviewed, voted-down and flagged answers as a golden set, in JSON Lines.
+
+        - `service`: export only this service's answers.
+        - `since`: export only answers since this age or time.
+        - `reviewed_only`: `true` leaves out the answers that nobody has labelled.
+        """
         allow_only(request, ("service", "since", "reviewed_only"))
         export = await self.site.read(
             GoldenExport,

@@ -39,12 +39,26 @@ class ReleasePages(PageGroup):
         ]
 
     async def api(self, request: web.Request) -> web.Response:
+        """Get the canary verdict on a release: `promote`, `rollback` or `wait`.
+
+        - `label`, `value`: the release, as in `label=prompt&value=v2`. Both are required.
+        - `against`: the value to compare it with. The default is all other values of the label.
+        - `since`: an age or a time from which to judge the release.
+
+        The reply has the `verdict`, a `reason`, `seconds_left` at the present traffic, and each
+        signal's `difference`, `interval`, `margin` and `count`.
+        """
         allow_only(request, _PARAMETERS)
         query = self._query(parameter(request, "service"), request.query)
         return await self.site.json(await self._canaries.verdict(query))
 
     async def gate(self, request: web.Request) -> web.Response:
-        """For callers that go by the status alone: 200 if the verdict is the gate's, else 409."""
+        """Answer 200 if the canary verdict is the one in the path, and 409 otherwise.
+
+        This is for callers that go by the status alone, such as Flagger. It changes nothing. Give
+        `label`, `value`, `against` and `since` in the query, or in a `metadata` object in the body.
+        A caller that cannot set a header can send the token as the URL's password.
+        """
         allow_only(request, _PARAMETERS)
         metadata = (await read_body(request)).get("metadata") or {}
         if not isinstance(metadata, dict):

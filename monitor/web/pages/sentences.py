@@ -20,6 +20,11 @@ class SentencePages(PageGroup):
         return redirect(request, f"incidents/{parameter(request, 'id')}#sentences", author)
 
     async def api(self, request: web.Request) -> web.Response:
+        """Leave a recurring sentence out of the scores (`ignore`), or count it again (`restore`).
+
+        - `{sentence}`: the `id` of one of the incident's `recurring_sentences`.
+        - `author` (body, for `ignore`): who makes the change.
+        """
         return await self.site.json({"ignored_by": await self._change(request)})
 
     async def _change(self, request: web.Request) -> str | None:

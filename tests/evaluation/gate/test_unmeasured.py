@@ -56,8 +56,13 @@ def test_a_gate_on_such_a_metric_alone_says_that_it_cannot_block(cli):
 
 
 def test_the_docs_place_every_metric_that_needs_the_scorer():
-    page = (ROOT / "docs" / "gate.md").read_text()
-    rows = dict(re.findall(r"^\| (Exact|Measured|Unmeasured) \|(.*)$", page, re.MULTILINE))
-    named = {kind: set(re.findall(r"`(\w+)`", row.split("|")[0])) for kind, row in rows.items()}
-    assert named["Unmeasured"] == catalog.UNMEASURED
-    assert set().union(*probes.SERVED_BY.values()) <= set().union(*named.values())
+    page = (ROOT / "docs" / "evaluation-metrics.md").read_text(encoding="utf-8")
+    row = r"^\| `(\w+)` \|.*\| (exact|measured|unmeasured) \|"
+    kinds = dict(re.findall(row, page, re.MULTILINE))
+    assert {name for name, kind in kinds.items() if kind == "unmeasured"} == catalog.UNMEASURED
+    assert set().union(*probes.SERVED_BY.values()) <= kinds.keys()
+
+
+def test_the_html_report_defines_each_metric(cli):
+    out = cli("eval", golden(), "--metrics", "mrr,ndcg@3", "--format", "html").out
+    assert 'title="Mean reciprocal rank: ' in out and 'title="Normalised discounted' in out

@@ -81,7 +81,7 @@ _TELLING_PREFIXES = (
     (("gcp.vertex.agent.llm_response",), SpanKind.LLM),
 )
 _TEXT_PREFIXES = (*MARKS, "langfuse.observation.", "langfuse.trace.input", "langfuse.trace.output")
-_LABELS = {
+LABELS = {
     "model": (
         *("gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
         *("langfuse.observation.model.name", "ai.response.model", "ai.model.id"),
@@ -93,8 +93,8 @@ _LABELS = {
     "index": ("gen_ai.data_source.id",),
     "version": ("service.version", "langfuse.release"),
 }
-_LABEL_KEYS = frozenset(key for keys in _LABELS.values() for key in keys)
-_USAGE = {
+_LABEL_KEYS = frozenset(key for keys in LABELS.values() for key in keys)
+USAGE = {
     "input": (
         *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
         *("ai.usage.inputTokens", "ai.usage.promptTokens"),
@@ -104,7 +104,7 @@ _USAGE = {
         *("llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens"),
     ),
 }
-_USAGE_KEYS = {"langfuse.observation.usage_details", *_USAGE["input"], *_USAGE["output"]}
+_USAGE_KEYS = {"langfuse.observation.usage_details", *USAGE["input"], *USAGE["output"]}
 _LANGFUSE_USAGE = {
     "input": ("input", "input_tokens", "prompt_tokens"),
     "output": ("output", "output_tokens", "completion_tokens"),
@@ -158,13 +158,13 @@ def _read_llamaindex_kind(attributes: Attributes) -> SpanKind:
 
 def read_labels(span: RawSpan, kind: SpanKind) -> dict[str, str]:
     attributes = span.resource | span.attributes
-    labels: dict[str, Any] = dict.fromkeys(_LABELS)
+    labels: dict[str, Any] = dict.fromkeys(LABELS)
     if not _LABEL_KEYS.isdisjoint(attributes):
-        labels = {name: first_of(attributes, *keys) for name, keys in _LABELS.items()}
+        labels = {name: first_of(attributes, *keys) for name, keys in LABELS.items()}
     if kind not in (SpanKind.LLM, SpanKind.AGENT):
         labels["model"] = None  # An embedding model or a reranker did not write the answer.
     if isinstance(metadata := structured(attributes.get("metadata")), dict):
-        labels |= {name: metadata[name] for name in _LABELS if name in metadata}
+        labels |= {name: metadata[name] for name in LABELS if name in metadata}
     for key, value in attributes.items():
         if key.startswith(LABEL_PREFIX) and len(labels) < limits.MAX_MAP_ENTRIES:
             label = name_of(key.removeprefix(LABEL_PREFIX), limits.MAX_NAME_CHARACTERS)
@@ -177,7 +177,7 @@ def read_usage(attributes: Attributes) -> dict[str, int]:
     if _USAGE_KEYS.isdisjoint(attributes):
         return {}
     details = as_dict(structured(attributes.get("langfuse.observation.usage_details")))
-    fields, names = (details, _LANGFUSE_USAGE) if details else (attributes, _USAGE)
+    fields, names = (details, _LANGFUSE_USAGE) if details else (attributes, USAGE)
     counts = {name: first_of(fields, *keys) for name, keys in names.items()}
     return {
         name: int(count)
