@@ -21,7 +21,8 @@ class StoreSettings(EventSettings, use_attribute_docstrings=True):
     """The most answers of a new release that are scored beyond the sample, to hasten its verdict.
     0 turns it off."""
     max_services: int = Field(default=500, ge=1)
-    """Further services share the label value `__overflow__`."""
+    """The most services with their own metrics. The events of further ones are stored, but are
+    counted under `__overflow__` and get no baseline."""
     backfill_after: Duration = Field(default=HOUR, gt=0)
     """An event older than this is backfill, which never pages."""
     join_timeout: Duration = Field(default=15 * MINUTE, gt=0)
@@ -80,7 +81,8 @@ class PipelineSettings(
     scoring_lease: Duration = Field(default=30, gt=0)
     """How soon another scorer takes over the answers of a replica that died."""
     max_label_values: int = Field(default=50, ge=1)
-    """The most stages, kinds of token, or values of one release label that a service exports. The
-    rest share `__overflow__`."""
+    """The most stages, kinds of token, or values of one release label that a service exports. All
+    services together get 100 times as many. The rest share `__overflow__`, and a release that is
+    idle for a day frees its place."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe message that is logged."""

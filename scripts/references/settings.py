@@ -22,7 +22,7 @@ _TITLES = {
     "StoreSettings": "Storage and retention",
     "PipelineSettings": "Replicas and workers",
     "ScoringSettings": "Scoring",
-    "JudgeSettings": "LLM judge",
+    "JudgeSettings": "Judge",
     "SignalSettings": "Your own signals and ignored sentences",
     "DriftSettings": "Drift detection",
     "ObjectiveSettings": "Alert objectives",
