@@ -34,6 +34,7 @@ REMOVED = (
 KEPT = (
     "event and trace ids, labels, counts, scores and verdicts",
     "hashes of questions, sentences and sessions in drift baselines and incidents",
+    "why each reject was refused, which can name one of its fields or types",
     "a hash of the erased id, which keeps its text from being stored again",
 )
 _OUT_OF_REACH = (
@@ -41,7 +42,10 @@ _OUT_OF_REACH = (
     "backups, disk snapshots and exported files",
     "disk blocks that the file system has freed",
 )
-_POSTGRES_LOG = "PostgreSQL's write-ahead log until it is reused, and its archives"
+_OUT_OF_REACH_ON_POSTGRES = (
+    "PostgreSQL's write-ahead log until it is reused, and its archives",
+    "samples in pg_statistic if version 0.1.0 wrote this store, until you run VACUUM FULL on it",
+)
 
 
 class NoRoomToFinishError(StoreUnavailableError):
@@ -73,9 +77,8 @@ async def erase(
         await database.write(record_erasure, part, count, author, now)
         total += count
     pending = await clean_files(database, REPLY_SECONDS)
-    return Erased(
-        total, pending, [*_OUT_OF_REACH, *([] if database.is_sqlite else [_POSTGRES_LOG])]
-    )
+    further = () if database.is_sqlite else _OUT_OF_REACH_ON_POSTGRES
+    return Erased(total, pending, [*_OUT_OF_REACH, *further])
 
 
 async def _erase_from_tables(database: Database, subject: erasure.Subject, now: float) -> int:

@@ -170,6 +170,29 @@ async def test_every_table_that_an_erasure_changes_is_rewritten(new_pipeline, cl
 
 
 @on_postgres
+async def test_postgres_samples_no_column_that_an_erasure_clears(new_pipeline, store, clock):
+    pipeline, cleared = new_pipeline(), set()
+    await pipeline.send(*_events(range(6), random.Random(1)))
+    await pipeline.score_all(FakeScorer())
+    with psycopg.connect(store, autocommit=True) as owner:
+        owner.execute("ANALYZE")
+        has_values = "num_nonnulls(most_common_vals, histogram_bounds) > 0"
+        sampled = set(owner.execute(f"SELECT tablename, attname FROM pg_stats WHERE {has_values}"))
+
+    def erase(connection):
+        def note(_connection, _cursor, statement, *_):
+            for table, changes in re.findall(r"^UPDATE (\w+) SET (.*) WHERE", statement):
+                cleared.update((table, column) for column in re.findall(r"(\w+)=", changes))
+
+        sa.event.listen(connection, "before_cursor_execute", note)
+        queries.erase(connection, ZELDA, clock.now)
+
+    await pipeline.database.write(erase)
+    assert ("evaluations", "query_embedding") in cleared and ("exchanges", "event_id") in sampled
+    assert cleared & sampled == set()
+
+
+@on_postgres
 async def test_a_rewritten_table_keeps_its_grants_and_one_with_a_view_waits_for_its_owner(
     new_pipeline, store, secrets_in_files, clock
 ):

@@ -15,11 +15,11 @@ from monitor.store.schema.upkeep_tables import rewrites
 
 LOG = "write-ahead log"  # SQLite's. It is listed like a table.
 
-# A table with a column of one of these names is rewritten.
+# A table with a column of one of these names is rewritten, and the column is never sampled.
 PERSONAL_COLUMNS = frozenset(
     {
         *("query", "answer", "contexts", "history", "content", "comment", "reference", "note"),
-        *("excerpt", "session_id", "user_id"),
+        *("excerpt", "session_id", "user_id", "query_embedding", "question_key", "open_end"),
     }
 )
 
