@@ -39,7 +39,9 @@ class FileScorer:
     ) -> None:
         self.name, self._notify = file_name(path), notify
         self.reader = AnswerReader(row_decoder(settings), notify)
-        answers = self.reader.read(read_rows(path, options))
+        quietly = replace(options, notify=lambda note: None)
+        ahead = read_rows(path, quietly) if str(path) != "-" and path.is_file() else None
+        answers = self.reader.read(read_rows(path, options), ahead)
         self._batches = in_batches(with_a_good_row(path, answers, "answers to score"), _BATCH)
         self.first = next(self._batches)
         self._note_missing_fields()

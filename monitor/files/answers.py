@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from monitor.durations import format_time
@@ -17,6 +17,7 @@ from monitor.events.rejects import BadEventError
 from monitor.events.schema import DEFAULT_SERVICE, Content, Event, Exchange
 from monitor.files.halves import join_halves
 from monitor.files.rows import Row
+from monitor.files.stated_scores import StatedScores
 from monitor.files.times import usable_time
 from monitor.files.unanswered import is_unanswered, no_answer
 from monitor.progress import Notify
@@ -43,8 +44,21 @@ class AnswerReader:
         self.rows_read = 0
         self.remarks: Counter[tuple[str, str]] = Counter()  # A noun, and what became of those.
 
-    def read(self, rows: Iterable[Row]) -> Iterator[FileAnswer]:
-        """The answers in order, with requests and responses joined."""
+    def read(self, rows: Iterable[Row], ahead: Iterable[Row] | None = None) -> Iterator[FileAnswer]:
+        """The answers in order, each with its halves joined and the scores of its `score` events.
+
+        Those are found in `ahead`, the same rows once more, which a pipe cannot give.
+        """
+        with closing(StatedScores(ahead or (), self._decode)) as stated:
+            for answer in self._answers(rows, is_piped=ahead is None):
+                later = stated.of(answer.fields["service"], answer.fields["id"])
+                yield (
+                    replace(answer, scores={**(answer.scores or {}), **later}) if later else answer
+                )
+            if unused := stated.count_unused():
+                self.remarks["score event", "left out: no answer has that service and id"] = unused
+
+    def _answers(self, rows: Iterable[Row], is_piped: bool) -> Iterator[FileAnswer]:
         for row in join_halves(rows, self._decode, self._notify):
             self.rows_read = max(self.rows_read, row.number)
             if row.error or is_unanswered(row.data):
@@ -56,7 +70,8 @@ class AnswerReader:
                 yield _faulty(row, str(error))
                 continue
             if event.type == "score":
-                self.remarks["score event", "left out; `backtest` and `eval` read them"] += 1
+                if is_piped:
+                    self.remarks["score event", "left out: name a file, not a pipe"] += 1
             elif not isinstance(event, Exchange):
                 self.remarks["vote", "left out"] += 1
             elif event.type == "request":

@@ -129,3 +129,14 @@ def test_a_file_of_traces_brings_its_evaluations(cli, config):
     ]
     export = json.loads(to_json(spans, 1_800_000_000))
     assert cli.eval([export], *config(), *ONLY).values == {"cites": 0, "judge": 3}
+
+
+def test_score_joins_score_events_to_their_answers_in_any_order(cli, config, monkeypatch):
+    monkeypatch.setattr(file_scoring, "load_scorer", ScriptedScorer)
+    first, second = release([3])[:2]
+    corrected = [score("q1", 1_800_000_060, judge=5), score("q1", 1_800_000_000, judge=1)]
+    rows = [score("q0", toxicity=0.5), first, second, *corrected, score("none", judge=2)]
+    done = cli("score", rows, *config(), "--format", "jsonl")
+    found = [json.loads(line)["scores"] for line in done.out.splitlines()]
+    assert [(one["judge"], one.get("toxicity")) for one in found] == [(3, 0.5), (5, None)]
+    assert "1 score event left out: no answer has that service and id." in done.err
