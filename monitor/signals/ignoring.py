@@ -7,6 +7,7 @@ from typing import Any
 
 import re2
 
+from monitor.events.bounds.pacing import pace_of, paced_search
 from monitor.events.schema import Content
 from monitor.scoring.answers.visible.markup import without_markup
 from monitor.scoring.text.sentences import Span
@@ -19,16 +20,28 @@ def compile_pattern(pattern: str) -> Any:
     options = re2.Options()
     options.case_sensitive, options.log_errors, options.never_capture = False, False, True
     try:
-        compiled = re2.compile(pattern, options)
+        compiled = re2.compile(pattern.encode(errors="replace"), options)
     except re2.error as error:
         [cause] = error.args
         raise ValueError(
             f"{pattern!r} is not an RE2 pattern: {cause.decode(errors='replace')}. "
             "RE2 has no lookaround and no backreferences"
         ) from None
-    if compiled.search(""):
+    if compiled.search(b""):
         raise ValueError(f"{pattern!r} matches an empty text. Name some of the sentence's words")
     return compiled
+
+
+def _is_in(sentence: bytes, pattern: str) -> bool:
+    pace = pace_of(pattern)
+    is_found = paced_search(compile_pattern(pattern), pace, sentence)
+    if is_found is None:
+        pace.warn(
+            "A pattern in `ignore_sentences` is too slow, so some sentences are scored without "
+            "it. Use smaller counts in {}.",
+            pattern=pattern,
+        )
+    return bool(is_found)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +53,8 @@ class IgnoredSentences:
         return bool(self.patterns or self.sketches)
 
     def matches(self, sentence: str) -> bool:
-        plain = " ".join(without_markup(sentence).split()).encode(errors="replace").decode()
-        if any(compile_pattern(pattern).search(plain) for pattern in self.patterns):
+        plain = " ".join(without_markup(sentence).split()).encode(errors="replace")
+        if any(_is_in(plain, pattern) for pattern in self.patterns):
             return True
         sketch = sketch_sentence(sentence) if self.sketches else ""
         return any(is_same_sentence(sketch, other) for other in self.sketches)

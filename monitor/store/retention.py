@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from monitor.store.dialects import Key, delete_keys, is_sqlite, matching
 from monitor.store.schema.document_tables import retrievals
-from monitor.store.schema.own_tables import own_scores
+from monitor.store.schema.own_tables import awaited_scores, own_scores
 from monitor.store.schema.review_tables import review_queue
 from monitor.store.schema.tables import (
     Keep,
@@ -93,6 +93,8 @@ def delete_old_exchanges(
 
 def delete_lone_scores(connection: sa.Connection, before: float) -> int:
     """Delete old own scores that have no exchange. The others are left to go with theirs."""
+    # Left by a scorer that has since been taken out of the settings.
+    connection.execute(awaited_scores.delete().where(awaited_scores.c.held_until <= before))
     own = own_scores.c
     oldest = sa.select(own.id).where(sa.text("is_alone"), own.received_at <= before)
     ids = connection.scalars(oldest.order_by(own.received_at).limit(ROWS_AT_A_TIME)).all()

@@ -7,6 +7,7 @@ from functools import partial
 from hashlib import blake2b
 
 from monitor.events.redaction.credentials import repeats_of_secrets
+from monitor.events.redaction.custom import WITHHELD, CustomRule
 from monitor.events.redaction.findings import Finding, find_matches
 from monitor.events.redaction.rules import find_sensitive
 from monitor.events.schema import Content, Context, Turn
@@ -20,11 +21,12 @@ _REMEMBERED_PASSAGES = 100_000
 @dataclass(frozen=True)
 class Redactor:
     built_in: bool
-    custom: Mapping[str, re.Pattern[str]]
+    custom: Mapping[str, CustomRule]
 
     @classmethod
     def create(cls, built_in: bool, patterns: Mapping[str, str]) -> "Redactor":
-        return cls(built_in, {name.upper(): re.compile(text) for name, text in patterns.items()})
+        rules = {name.upper(): CustomRule.create(text) for name, text in patterns.items()}
+        return cls(built_in, rules)
 
     def redact_content(self, content: Content, scope: str) -> Content:
         # Most exchanges have nothing to redact, and one pass over all their text shows it.
@@ -48,8 +50,11 @@ class Redactor:
         The tag is a hash, not a counter, because the halves of an exchange may reach different
         replicas. Its 16 bits are too few to recover a value, and differ from scope to scope.
         """
-        own = self.custom.items()
-        spans = [span for kind, rule in own for span in find_matches(rule, kind, text)]
+        spans: list[Finding] = []
+        for kind, rule in self.custom.items():
+            if (found := rule.find(kind, text)) is None:
+                return WITHHELD
+            spans += found
         if self.built_in:
             spans += find_sensitive(text)
         if secrets:

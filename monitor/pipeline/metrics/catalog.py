@@ -106,7 +106,7 @@ class Metrics:
         self.own_unused = counter(
             "rag_own_scores_unused",
             "Own scores that were undeclared, out_of_range or not_a_number, or whose scorer "
-            "failed or shed them.",
+            "failed, shed them or was interrupted.",
             ["service", "score", "reason"],
         )
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from monitor.events.joining import ExchangeUpdate
 from monitor.events.schema import Event, Exchange, ScoreEvent
 from monitor.pipeline.own.ledger import EnteredScores, Ledger
-from monitor.pipeline.own.pacing import paced
 from monitor.pipeline.settings import PipelineSettings
 from monitor.signals.own.catalog import OwnSignals
 from monitor.signals.own.readings import Fault, read_scores
@@ -23,7 +22,7 @@ def check_answer(answer: str | None, owners: Iterable[OwnSignals]) -> dict[str, 
     if not checks:
         return None
     text = answer.encode(errors="replace")
-    results = {field: paced(check).passes(text) for field, check in checks.items()}
+    results = {field: check.passes(text) for field, check in checks.items()}
     return {field: passes for field, passes in results.items() if passes is not None}
 
 

@@ -1,7 +1,7 @@
 """Running a team's scorers and judge checks on the answers that our scorer has finished.
 
 Each scorer has a queue and a process of its own, so that one that hangs or crashes costs no other
-score. The queues are in memory: what waits at a restart gets no score.
+score. The queues are in memory, and the store lists what is in them, for whoever starts next.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, cast
@@ -30,7 +31,9 @@ from monitor.scoring.results import Score
 from monitor.signals.own.questions import ask_judge
 from monitor.signals.own.readings import Fault, Readings
 from monitor.signals.own.scorers import OwnScorer, Result
-from monitor.store.database import Connection
+from monitor.store.database import Connection, StoreUnavailableError
+from monitor.store.events import awaited
+from monitor.store.events.awaited import Awaited
 from monitor.store.events.queue import Job
 from monitor.store.events.traffic import add_traffic
 from monitor.store.schema.tables import ScoringPurpose
@@ -40,6 +43,7 @@ log = structlog.get_logger(__name__)
 _MAX_WAITING = 5000
 _MAX_WAITING_BYTES = 32 * 2**20
 _BATCH = 32
+_TAKEN_UP_AT_A_TIME = 256
 _SECONDS_BETWEEN_LOADS = 30
 _SECONDS_BETWEEN_LOGS = 60
 
@@ -49,6 +53,18 @@ class _Work:
     job: Job
     content: Content
     signal: str
+
+    @property
+    def awaited(self) -> Awaited:
+        return Awaited(self.job.id, self.signal, self.job.service)
+
+
+def awaited_by(job: Job, settings: PipelineSettings) -> list[Awaited]:
+    """The scores that an answer is owed once our scorer has finished it."""
+    if job.content is None or job.content.answer is None:
+        return []
+    own = settings.for_service(job.service).own
+    return [Awaited(job.id, signal, job.service) for signal in (*own.questions, *own.scorers)]
 
 
 @dataclass
@@ -122,28 +138,58 @@ class OwnScoringWorker:
         if judge:
             size = 2 * judge.settings.judge_concurrency
             self._lanes[None] = _Lane("the judge", partial(self._ask, judge), size)
-        self._shed: Counter[tuple[str, str]] = Counter()  # By service and signal.
+        self._held: set[Awaited] = set()
+        self._given_up: dict[Awaited, Fault] = {}  # Until they have been counted.
         runtime.score_listeners.append(self._take)
 
     async def run(self) -> None:
         lanes = self._lanes.values()
         try:
             await asyncio.gather(
-                repeat("own scoring", self._count_shed, 1.0),
+                repeat("own scoring", self._count_given_up, 1.0),
+                repeat("own scoring", self._renew, self._settings.scoring_lease / 3),
+                repeat("own scoring", self._take_up_abandoned, 1.0),
                 *(repeat("own scoring", partial(self._step, one), 1.0, one.wake) for one in lanes),
             )
         finally:
             for scorer in self._scorers.values():
                 await scorer.process.stop()
+            with suppress(StoreUnavailableError):
+                await self._hold_for(0)
 
     def _take(self, results: Sequence[tuple[Job, Score]]) -> None:
         for job, _ in results:
-            if job.content is None or job.content.answer is None:
-                continue
-            own = self._settings.for_service(job.service).own
-            for signal, lane in (dict.fromkeys(own.questions) | own.scorers).items():
-                if not self._lanes[lane].offer(_Work(job, job.content, signal)):
-                    self._shed[job.service, signal] += 1
+            for one in awaited_by(job, self._settings):
+                self._offer(one, job)
+
+    def _offer(self, one: Awaited, job: Job | None) -> None:
+        if one in self._held:
+            return
+        self._held.add(one)
+        if job is None or job.content is None or one not in awaited_by(job, self._settings):
+            self._given_up[one] = Fault.INTERRUPTED
+            return
+        lane = self._lanes[self._settings.for_service(job.service).own.scorers.get(one.signal)]
+        if not lane.offer(_Work(job, job.content, one.signal)):
+            self._given_up[one] = Fault.SHED
+
+    async def _renew(self) -> None:
+        await self._hold_for(self._settings.scoring_lease)
+
+    async def _hold_for(self, seconds: float) -> None:
+        if self._held:
+            until = self._runtime.clock() + seconds
+            await self._runtime.database.write(awaited.hold, list(self._held), until)
+
+    async def _take_up_abandoned(self) -> bool:
+        database, now = self._runtime.database, self._runtime.clock()
+        if not await database.read(awaited.has_abandoned, now):
+            return False
+        until = now + self._settings.scoring_lease
+        taken = await database.write(awaited.take_abandoned, _TAKEN_UP_AT_A_TIME, now, until)
+        for one, job in taken:
+            self._offer(one, job)
+        return bool(taken)
 
     async def _ask(self, judge: Endpoint, batch: Sequence[_Work]) -> list[Result]:
         owns = (self._settings.for_service(work.job.service).own for work in batch)
@@ -156,20 +202,22 @@ class OwnScoringWorker:
             _log_failures(lane)
         if not lane.measured:
             return False
-        await self._store(lane.measured, Counter())
+        await self._store(lane.measured, {})
         lane.measured = []
         return True
 
-    async def _count_shed(self) -> None:
-        if shed := self._shed.copy():
-            await self._store([], shed)
-            self._shed -= shed
+    async def _count_given_up(self) -> None:
+        if given_up := self._given_up.copy():
+            await self._store([], given_up)
+            for one in given_up:
+                del self._given_up[one]
 
     async def _store(
-        self, measured: Sequence[tuple[_Work, Result]], shed: Counter[tuple[str, str]]
+        self, measured: Sequence[tuple[_Work, Result]], given_up: dict[Awaited, Fault]
     ) -> None:
-        now = self._runtime.clock()
-        entered = await self._runtime.database.write(_enter, measured, shed, self._settings, now)
+        database, now = self._runtime.database, self._runtime.clock()
+        entered = await database.write(_enter, measured, given_up, self._settings, now)
+        self._held.difference_update(given_up, (work.awaited for work, _ in measured))
         self._runtime.recorder.count_own(entered)
 
 
@@ -184,12 +232,15 @@ def _log_failures(lane: _Lane) -> None:
 def _enter(
     connection: Connection,
     measured: Sequence[tuple[_Work, Result]],
-    shed: Counter[tuple[str, str]],
+    given_up: dict[Awaited, Fault],
     settings: PipelineSettings,
     now: float,
 ) -> EnteredScores:
+    # Of two replicas that have worked on one, only the first counts it.
+    owed = awaited.settle(connection, [*given_up, *(work.awaited for work, _ in measured)])
+    measured = [(work, result) for work, result in measured if work.awaited in owed]
     jobs = {(work.job.service, work.job.event_id): work.job for work, _ in measured}
-    services = {service for service, _ in (*jobs, *shed)}
+    services = {one.service for one in owed}
     labels = register_services(connection, services, settings.max_services, now)
     ledger = Ledger(connection, jobs, settings, now)
     for work, result in measured:
@@ -201,8 +252,8 @@ def _enter(
             ledger.enter((job.service, job.event_id), signal, value, job.event_time, 0, inclusion)
         for name, fault in readings.faults.items():
             ledger.count_fault(job.service, name, fault)
-    for (service, name), count in shed.items():
-        ledger.count_fault(service, name, Fault.SHED, count)
+    for one in owed & given_up.keys():
+        ledger.count_fault(one.service, one.signal, given_up[one])
     ledger.untested = {key for key, job in jobs.items() if not job.drift_pending}
     entered = ledger.save(labels)
     entered.labelled = [(one, jobs[one.service, one.event_id].labels) for one in entered.scores]

@@ -13,6 +13,7 @@ from monitor.errors import UserError
 from monitor.events.schema import Content
 from monitor.pipeline.loops import Outage, repeat
 from monitor.pipeline.metrics.catalog import ScorerMetrics
+from monitor.pipeline.own.worker import awaited_by
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scoring.scorer_process import (
     ScorerFailedError,
@@ -23,9 +24,10 @@ from monitor.pipeline.scoring.sentences import TrimmedAnswer, trim_answers
 from monitor.pipeline.scoring.turns import AT_FAULT, Turns, likely_too_slow
 from monitor.pipeline.settings import PipelineSettings
 from monitor.scoring.results import Outcome, Score
+from monitor.signals.sketches import AnswerSketch
 from monitor.signals.values import record_of, score_values
-from monitor.store.database import StoreUnavailableError
-from monitor.store.events import queue
+from monitor.store.database import Connection, StoreUnavailableError
+from monitor.store.events import awaited, queue
 from monitor.store.events.traffic import known_services
 from monitor.telemetry import span
 
@@ -170,10 +172,8 @@ class ScoringWorker:
         sketches = await asyncio.to_thread(
             lambda: {job: answer.sketch(by_job[job]) for job, answer in trimmed.items()}
         )
-        services = {job.service for job in lease.jobs}
-        keep_text = {name for name in services if self._settings.for_service(name).keep_text}
         written = await self._database.write(
-            queue.finish_lease, lease, scores, keep_text, runtime.clock(), sketches
+            _write_results, lease, scores, sketches, self._settings, runtime.clock()
         )
         runtime.recorder.count_scores(written)
         runtime.metrics.last_score.set(runtime.clock())
@@ -187,6 +187,22 @@ class ScoringWorker:
             self._errors_logged_at = time.monotonic()
             [(cause, count)] = causes.most_common(1)
             log.warning("Answers ended as `error`.", cause=cause, answers=count)
+
+
+def _write_results(
+    connection: Connection,
+    lease: queue.Lease,
+    scores: list[Score],
+    sketches: dict[int, AnswerSketch | None],
+    settings: PipelineSettings,
+    now: float,
+) -> list[tuple[queue.Job, Score]]:
+    services = {job.service for job in lease.jobs}
+    keep_text = {name for name in services if settings.for_service(name).keep_text}
+    written = queue.finish_lease(connection, lease, scores, keep_text, now, sketches)
+    owed = [one for job, _ in written for one in awaited_by(job, settings)]
+    awaited.add(connection, owed, now + settings.scoring_lease)
+    return written
 
 
 def _result_of(job: queue.Job, score: Score) -> Score:

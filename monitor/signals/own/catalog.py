@@ -37,8 +37,8 @@ class OwnSignals:
         """The signal that an event's score of this name is a value of."""
         return self._sent.get(name) or self._sent.get(folded(name))
 
-    def check(self, answer: str) -> dict[str, bool]:
-        """Whether the answer passes each check that has patterns."""
+    def check(self, answer: str) -> dict[str, bool | None]:
+        """Whether the answer passes each check that has patterns. None where it was too slow."""
         if not self.patterns:
             return {}
         text = answer.encode(errors="replace")

@@ -6,6 +6,8 @@ from typing import Any
 
 import re2
 
+from monitor.events.bounds.pacing import pace_of, paced_search
+
 # At worst RE2 runs each instruction on each byte, and ingest waits for it.
 _MOST_INSTRUCTIONS = 5000
 
@@ -35,7 +37,11 @@ class PatternCheck:
     must_match: str | None
     must_not_match: str | None
 
-    def passes(self, answer: bytes) -> bool:
-        if self.must_match and not compile_check(self.must_match).search(answer):
-            return False
-        return not (self.must_not_match and compile_check(self.must_not_match).search(answer))
+    def passes(self, answer: bytes) -> bool | None:
+        """None if a pattern has used up its time."""
+        for pattern, is_wanted in ((self.must_match, True), (self.must_not_match, False)):
+            if pattern:
+                is_found = paced_search(compile_check(pattern), pace_of(pattern), answer)
+                if is_found != is_wanted:
+                    return None if is_found is None else False
+        return True

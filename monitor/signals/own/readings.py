@@ -30,6 +30,7 @@ class Fault(StrEnum):
     NOT_A_NUMBER = "not_a_number"
     FAILED = "failed"
     SHED = "shed"
+    INTERRUPTED = "interrupted"
 
 
 _EXPLANATIONS = {
@@ -41,6 +42,10 @@ _EXPLANATIONS = {
     ),
     Fault.FAILED: ("its scorer failed", "That scorer's log has the cause."),
     Fault.SHED: ("it is too slow", "Simplify its pattern, or speed up its scorer."),
+    Fault.INTERRUPTED: (
+        "the monitor restarted before its scorer's turn, and the text was not kept",
+        "With `keep_text`, such answers are scored after a restart.",
+    ),
 }
 
 
@@ -82,8 +87,12 @@ def read_scores(own: OwnSignals, scores: Mapping[str, Any], is_record: bool = Fa
 def read_answer(own: OwnSignals, scores: Mapping[str, Any], answer: str | None) -> Readings:
     """A file's row: its scores, with the checks made anew if it has its answer."""
     readings = read_scores(own, scores, is_record=True)
-    if answer is not None:
-        readings.values |= {name: float(passes) for name, passes in own.check(answer).items()}
+    for name, passes in own.check(answer).items() if answer is not None else ():
+        if passes is None:
+            readings.values.pop(name, None)
+            readings.faults[name] = Fault.SHED
+        else:
+            readings.values[name] = float(passes)
     return readings
 
 

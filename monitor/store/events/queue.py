@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from monitor.events.joining import Joined
 from monitor.events.questions import question_key
+from monitor.events.redaction.custom import is_withheld
 from monitor.events.schema import Content
 from monitor.scoring.results import Outcome, Score
 from monitor.signals.sketches import AnswerSketch
@@ -160,7 +161,13 @@ def take_lease(
             .where(evaluations.c.id.in_([row.id for row in rows]))
             .values(lease=token, lease_until=until, attempts=evaluations.c.attempts + 1)
         )
+    return Lease(token, jobs_of(connection, rows))
+
+
+def jobs_of(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> list[Job]:
+    """Rows of `evaluations`, each with its text, as their next attempt."""
     contents = load_texts(connection, [(row.service, row.event_id) for row in rows])
+    contents = {key: content for key, content in contents.items() if not is_withheld(content)}
     unknown = with_unknown_contexts(connection, contents)
     jobs = []
     for row in rows:
@@ -169,7 +176,7 @@ def take_lease(
         key = row.service, row.event_id
         columns |= {"content": contents.get(key), "contexts_unknown": key in unknown}
         jobs.append(Job(**columns, purpose=ScoringPurpose(row.reason)))
-    return Lease(token, jobs)
+    return jobs
 
 
 def _held(lease: Lease) -> sa.Update:

@@ -1,4 +1,4 @@
-"""The table of a team's own scores and checks. It holds no text and no person's id."""
+"""The tables of a team's own scores and checks. They hold no text and no person's id."""
 
 import sqlalchemy as sa
 
@@ -32,4 +32,15 @@ own_scores = sa.Table(
     sa.Index("own_scores_worst_first", "service", "definition", "shortfall", "id"),
     partial_index("own_scores_for_drift", "service", "event_time", where="drift_pending"),
     partial_index("own_scores_alone", "received_at", where="is_alone"),
+)
+
+# What a team's scorer or the judge still owes an answer. The replica that has it in memory keeps
+# moving `held_until` on; once that has passed, any replica takes it up.
+awaited_scores = sa.Table(
+    "awaited_scores",
+    metadata,
+    sa.Column("evaluation_id", sa.BigInteger, primary_key=True),
+    sa.Column("signal", sa.Text, primary_key=True),
+    sa.Column("service", sa.Text, nullable=False),
+    sa.Column("held_until", sa.Double, nullable=False),
 )

@@ -1,17 +1,21 @@
 """A team's scorers and judge checks run beside our scorer, and their failures cost it nothing."""
 
+import math
 import os
 
+import aiohttp
 import pytest
 
 from monitor.errors import UserError
 from monitor.service import Service
 from monitor.settings import Settings
+from monitor.store.events import awaited
 from tests.pipeline.own.declared import counted
 from tests.signals.own.installed import install
 from tests.support.events import exchange
 from tests.support.fixtures import metric_reaches
 from tests.support.llm import LlmServer
+from tests.support.scripted import ScriptedScorer
 
 UNUSED = "rag_own_scores_unused_total"
 MOODY = {"process": {"scorer": "moody", "better": "higher", "range": [0, 10**8]}}
@@ -34,6 +38,27 @@ async def test_a_scorer_that_fails_gives_no_score_and_ours_go_on(
     assert count == 1 and process != os.getpid()
     assert scrape.total(UNUSED, score="process", reason="failed") == 3
     assert scrape.total("rag_scorer_restarts_total") == 0
+
+
+@pytest.mark.parametrize("keep_text", [True, False])
+async def test_what_waits_at_a_restart_is_scored_after_it_or_else_counted(
+    new_service, tmp_path, monkeypatch, keep_text
+):
+    install(tmp_path, monkeypatch, {"moody": "tests.signals.own.installed:Moody"})
+    settings = {"store": str(tmp_path / "kept.db"), "signals": MOODY, "keep_text": keep_text}
+    first = Service(Settings(**settings, port=0, sample_rate=1), ScriptedScorer)
+    async with first, aiohttp.ClientSession(first.url) as client:
+        await client.post("/v1/events", json=[exchange(n, query="hang") for n in range(3)])
+        await metric_reaches(first, "rag_evaluations_total", 3, outcome="scored")
+
+    monkeypatch.setenv("MOODY_IS_WELL", "1")
+    second, _ = await new_service(**settings)
+    if keep_text:
+        scrape = await metric_reaches(second, "rag_score_weight_total", 3, signal="process")
+    else:
+        scrape = await metric_reaches(second, UNUSED, 3, score="process", reason="interrupted")
+    assert counted(scrape, "process")[0] + scrape.total(UNUSED) == 3
+    assert not second.runtime.database.read_now(awaited.has_abandoned, math.inf)
 
 
 def test_a_scorer_that_is_not_installed_stops_the_start_by_name(tmp_path):

@@ -32,7 +32,7 @@ class Moody:
     def __call__(self, query, answer, contexts):
         if query == "crash":
             os.kill(os.getpid(), signal.SIGKILL)
-        if query == "hang":
+        if query == "hang" and "MOODY_IS_WELL" not in os.environ:
             time.sleep(600)
         if query == "raise":
             raise KeyError(answer)

@@ -36,3 +36,10 @@ def upgrade() -> None:
         ("own_scores_alone", ["received_at"], sa.text("is_alone")),
     ):
         op.create_index(name, "own_scores", columns, sqlite_where=flag, postgresql_where=flag)
+    op.create_table(
+        "awaited_scores",
+        sa.Column("evaluation_id", sa.BigInteger(), primary_key=True),
+        sa.Column("signal", sa.Text(), primary_key=True),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("held_until", sa.Double(), nullable=False),
+    )
