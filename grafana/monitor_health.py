@@ -81,7 +81,7 @@ def _ingest() -> list[timeseries.Panel]:
                 "sum by (topic) (max by (topic, partition) (rag_kafka_consumer_lag))", "{{topic}}"
             ),
             query(
-                "sum by (topic) (increase(rag_kafka_missed_records_total[1h])) > 0",
+                "sum by (topic) (increase(rag_kafka_missed_records_total[1h]))",
                 "{{topic}}: deleted unread, last hour",
             ),
             steps=ceiling(1000),
