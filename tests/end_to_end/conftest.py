@@ -98,7 +98,7 @@ def chain(kafka, tmp_path_factory, remembering_variables):
             "alerts": query('last_over_time(ALERTS{alertstate="firing"}[1h])'),
             "baseline": query(f'rag_drift_baseline{{service="{SERVICE}", signal="faithfulness"}}'),
             "scores": query("rag_faithfulness_ratio_count"),
-            "means": query("service_signal:rag_signal:mean5m"),
+            "means": query("last_over_time(service_signal:rag_signal:mean5m[1h])"),
         }
         chain.play(BAD, 100)
         chain.audit()

@@ -94,5 +94,6 @@ def test_means_and_percentiles_are_recorded_for_every_signal(chain):
     assert 0 <= means["hallucination_rate"] < 0.5 < means["faithfulness"] <= 1
     assert 3 < means["satisfaction"] <= 5
     total = 'service_stage_signal:rag_request_duration_seconds:quantile5m{stage="total"}'
-    latency = by_signal(chain.prometheus.query(total))
+    # On a slow machine the last request may be more than five minutes old.
+    latency = by_signal(chain.prometheus.query(f"last_over_time({total}[1h])"))
     assert 0.5 < latency["latency_p50"] < latency["latency_p95"] < latency["latency_p99"] < 5

@@ -49,7 +49,8 @@ class Prometheus(_PrometheusFamily):
             "--config.file=config.yml",
             "--storage.tsdb.path=data",
             "--enable-feature=exemplar-storage",
-            "--rules.alert.resend-delay=1s",
+            # An alert that is not sent again within four times this counts as resolved.
+            "--rules.alert.resend-delay=30s",
             f"--web.listen-address={self.address}",
             f"--web.external-url={self.url}",
         ]
