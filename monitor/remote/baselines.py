@@ -18,14 +18,11 @@ from monitor.events.parsing import clean
 from monitor.events.schema import DEFAULT_SERVICE
 from monitor.phrasing import printable
 from monitor.pipeline.drift.baselines import Baselines
-from monitor.remote.calls import base_url, call, cause_in, open_session
+from monitor.remote.calls import NO_STORE_ADVICE, base_url, call_expecting, open_session
 from monitor.settings import Settings
 from monitor.store.database import Database
 
 _ROUTE = "/api/v1/baselines"
-_NO_STORE = (
-    "Name a running service with --url, as in --url http://localhost:9724, or a store with --store."
-)
 
 
 class RemoteBaselines:
@@ -46,11 +43,7 @@ class RemoteBaselines:
 
     async def _call(self, method: str, path: str, expected: str, body: Any = None) -> View:
         data = None if body is None else orjson.dumps(body)
-        status, found = await call(self._session, method, self._url, _ROUTE + path, data)
-        if expected in found:
-            return found
-        cause = cause_in(found)
-        raise UserError(cause if status == 400 else f"{self._url} answered {status}. {cause}")
+        return await call_expecting(expected, self._session, method, self._url, _ROUTE + path, data)
 
 
 @asynccontextmanager
@@ -70,7 +63,7 @@ async def reach_baselines(
         if is_new:
             on_new_store(f"Created the store {database.name}.")
     else:
-        database = Database.open_existing(location, _NO_STORE)
+        database = Database.open_existing(location, NO_STORE_ADVICE)
     with closing(database):
         yield Baselines(database, settings, time.time)
 

@@ -10,6 +10,10 @@ from monitor.errors import UserError
 
 JsonReply = dict[str, Any]
 
+NO_STORE_ADVICE = (
+    "Name a running service with --url, as in --url http://localhost:9724, or a store with --store."
+)
+
 
 def base_url(url: str) -> str:
     return (url if "://" in url else f"http://{url}").rstrip("/")
@@ -37,6 +41,17 @@ async def call(
     if response.status == HTTPStatus.UNAUTHORIZED:
         raise UserError(f"{url} answered 401. {_token_advice(session, path)}")
     return response.status, reply if isinstance(reply, dict) else {}
+
+
+async def call_expecting(
+    field: str, session: aiohttp.ClientSession, method: str, url: str, path: str, body: bytes | None
+) -> JsonReply:
+    """Make a request. A reply without this field is a `UserError` with the service's reason."""
+    status, reply = await call(session, method, url, path, body)
+    if field in reply:
+        return reply
+    cause = cause_in(reply)
+    raise UserError(cause if status == 400 else f"{url} answered {status}. {cause}")
 
 
 def _token_advice(session: aiohttp.ClientSession, path: str) -> str:

@@ -15,15 +15,12 @@ from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.phrasing import listed, printable
 from monitor.pipeline.canary.verdicts import Canaries
-from monitor.remote.calls import base_url, call, cause_in, open_session
+from monitor.remote.calls import NO_STORE_ADVICE, base_url, call_expecting, open_session
 from monitor.settings import Settings
 from monitor.store.database import Database
 
 _ROUTE = "/api/v1/services"
 _POLL_SECONDS = (1, 15)  # The least and the most.
-_NO_STORE = (
-    "Name a running service with --url, as in --url http://localhost:9724, or a store with --store."
-)
 
 
 class RemoteCanaries:
@@ -44,11 +41,7 @@ class RemoteCanaries:
         return await self._get(f"/{quote(service, safe='')}/canary?{parameters}", "verdict")
 
     async def _get(self, path: str, expected: str) -> View:
-        status, found = await call(self._session, "GET", self._url, _ROUTE + path, None)
-        if expected in found:
-            return found
-        cause = cause_in(found)
-        raise UserError(cause if status == 400 else f"{self._url} answered {status}. {cause}")
+        return await call_expecting(expected, self._session, "GET", self._url, _ROUTE + path, None)
 
 
 @asynccontextmanager
@@ -57,7 +50,8 @@ async def _reach(url: str | None, settings: Settings) -> AsyncIterator[Canaries 
         async with open_session("application/json", settings.api_token) as session:
             yield RemoteCanaries(session, url)
         return
-    with closing(Database.open_existing(settings.store.get_secret_value(), _NO_STORE)) as database:
+    location = settings.store.get_secret_value()
+    with closing(Database.open_existing(location, NO_STORE_ADVICE)) as database:
         yield Canaries(database, settings, time.time)
 
 
