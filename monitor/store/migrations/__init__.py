@@ -1,5 +1,6 @@
 """Bringing a store to the present schema. Released migrations are never edited."""
 
+from functools import cache
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -21,7 +22,12 @@ _FOLDER = str(Path(__file__).parent)
 
 def known_schemas() -> list[str]:
     """The revisions that this release knows, newest first."""
-    return [script.revision for script in ScriptDirectory(_FOLDER).walk_revisions()]
+    return list(_revisions())
+
+
+@cache
+def _revisions() -> tuple[str, ...]:
+    return tuple(script.revision for script in ScriptDirectory(_FOLDER).walk_revisions())
 
 
 def current_schema(connection: sa.Connection) -> str | None:
@@ -39,7 +45,9 @@ def upgrade(connection: sa.Connection, revision: str = "head") -> None:
             f"The store has schema {current}, which a newer rag-monitor wrote. "
             "Upgrade rag-monitor, or restore a backup from before the upgrade."
         )
-    changes_postgres = not is_sqlite(connection) and current != known_schemas()[0]
+    if current == known_schemas()[0]:
+        return
+    changes_postgres = not is_sqlite(connection)
     if changes_postgres:
         allow_long_statements(connection)
         drop_copies(connection)  # Their triggers know the columns as they were.
