@@ -32,12 +32,13 @@ class Site(Pipeline):
 
 
 @pytest.fixture
-async def new_site(tmp_path, clock):
+async def new_site(tmp_path, clock, create_store):
     """On SQLite unless it is given `store`, and sampling everything."""
     async with AsyncExitStack() as stack:
 
         async def start(**settings):
             defaults = {"store": str(tmp_path / "monitor.db"), "sample_rate": 1}
+            create_store(settings.get("store", defaults["store"]))
             site = Site(Settings(**defaults | settings), clock)
             stack.callback(site.database.close)
             site.client = await stack.enter_async_context(browse(site))

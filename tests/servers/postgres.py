@@ -65,11 +65,11 @@ class Postgres(_UnprivilegedServer):
         options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
         self.prepare([self._programs / "initdb", *options, "--no-sync", "data"])
 
-    def create_database(self):
-        """Return the URL of a new, empty database."""
+    def create_database(self, copy_of="template1"):
+        """Return the URL of a new database: an empty one, or a copy of the one at a URL."""
         name = f"test_{uuid.uuid4().hex[:12]}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
         return self.url(name)
 
     def drop_database(self, url):

@@ -4,7 +4,7 @@ import asyncio
 import json
 import shutil
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from functools import cached_property
 from pathlib import Path
 
@@ -89,19 +89,38 @@ def clock():
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.servers)])
 def store(request, tmp_path):
-    """The location of an empty store. A test that uses it runs on both kinds."""
+    """The location of an empty store. A test that uses it runs on both kinds.
+
+    For a test that uses `create_store`, as `new_pipeline` does, PostgreSQL's comes migrated.
+    """
     if request.param == "sqlite":
         return str(tmp_path / "monitor.db")
-    return request.getfixturevalue("postgres_url")
+    is_migrated = "create_store" in request.fixturenames
+    return request.getfixturevalue("migrated_postgres_url" if is_migrated else "postgres_url")
+
+
+def _migrated(location):
+    with closing(Database(location)) as database:
+        database.open()
+    return location
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    return _migrated(postgres.create_database())
+
+
+@pytest.fixture
+def migrated_postgres_url(postgres, postgres_template):
+    url = postgres.create_database(copy_of=postgres_template)
+    yield url
+    postgres.start().drop_database(url)
 
 
 @pytest.fixture(scope="session")
 def create_store(tmp_path_factory):
     """Copies a migrated SQLite store to a path that has none, sooner than migrating there."""
-    template = tmp_path_factory.mktemp("template") / "monitor.db"
-    database = Database(str(template))
-    database.open()
-    database.close()
+    template = _migrated(str(tmp_path_factory.mktemp("template") / "monitor.db"))
 
     def create(location):
         if "://" not in location and not Path(location).exists():
@@ -128,12 +147,14 @@ async def new_pipeline(store, clock, create_store):
 
 
 @pytest.fixture
-async def new_service(tmp_path):
+async def new_service(tmp_path, create_store):
     """Starts a `Service` with the scripted scorer. Gives it, and an HTTP client for it."""
     async with AsyncExitStack() as stack:
 
         async def start(**settings):
             defaults = {"store": str(tmp_path / "service.db"), "port": 0, "sample_rate": 1}
+            if "store" not in settings:
+                create_store(defaults["store"])
             service = Service(Settings(**defaults | settings), ScriptedScorer)
             await stack.enter_async_context(service)
             return service, await stack.enter_async_context(aiohttp.ClientSession(service.url))
