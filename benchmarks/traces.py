@@ -6,6 +6,7 @@ python -m benchmarks.traces
 import asyncio
 import gc
 import json
+import statistics
 import tempfile
 import time
 
@@ -18,7 +19,7 @@ from tests.support.events import CONTEXT, exchange
 from tests.support.scrape import Scrape
 from tests.support.spans import rag_trace, span, to_protobuf
 
-REQUESTS, A_BATCH = 2000, 100
+REQUESTS, A_BATCH, ROUNDS = 2000, 100, 3
 TEXT = CONTEXT * 50  # About 3 KB.
 
 
@@ -65,7 +66,11 @@ async def main():
     gc.set_threshold(100_000, 10, 10)  # As `serve` does.
     kinds = {"event": None, "RAG trace": lambda id: rag_trace(TEXT, trace=id), "other": other_trace}
     with tempfile.TemporaryDirectory() as folder:
-        costs = {name: await measure(folder, name, build) for name, build in kinds.items()}
+        rounds = {name: [] for name in kinds}
+        for number in range(ROUNDS):
+            for name, build in kinds.items():
+                rounds[name].append(await measure(folder, f"{name}-{number}", build))
+    costs = {name: statistics.median(own) for name, own in rounds.items()}
     for name, cost in costs.items():
         print(
             f"{name:10} {cost * 1e6:6.0f} µs a request, {cost / costs['event']:.1f} times an event"

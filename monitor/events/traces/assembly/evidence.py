@@ -78,14 +78,17 @@ def gather_contexts(tree: SpanTree, source: Span) -> tuple[Context, ...] | None:
     groups = [span.content.contexts for span in sources]
     if any(span.kind in _DOCUMENT_SOURCES and _has_text(span) for span in sources):
         # The retrievers and rerankers have had their say; a step may have added to them.
-        prompt, added = Prompt(source), _beyond(passed, groups)[:_DOCUMENTS_SOUGHT]
-        passed = tuple(context for context in added if prompt.quotes(context.text))
+        passed = passed and _quoted(_beyond(passed, groups), Prompt(source))
     elif passed:  # A vector store's span has bare ids, and the step around it the text.
         groups = [span.content.contexts for span in sources if span.kind == SpanKind.TOOL]
-    for further in (sent, passed, outside):
+    for further in filter(None, (sent, passed, outside)):
         groups.append(_beyond(further, groups))
     found_nothing = any(Trait.FOUND_NOTHING in span.traits for span in tree.spans)
     return merge_contexts(groups) if searches or found_nothing or any(groups) else None
+
+
+def _quoted(contexts: Sequence[Context], prompt: Prompt) -> tuple[Context, ...]:
+    return tuple(one for one in contexts[:_DOCUMENTS_SOUGHT] if prompt.quotes(one.text))
 
 
 def _searches(tree: SpanTree, source: Span) -> list[Span]:
@@ -139,6 +142,8 @@ def _passed_documents(tree: SpanTree, source: Span) -> tuple[Context, ...]:
         if span.content.contexts and not _follows(span, source):
             found |= {one.text: one for one in span.content.contexts if one.text not in found}
     found.pop("", None)
+    if not found:
+        return ()
     # A prompt's step gets the same documents again, joined into one text.
     first = list(islice(found.values(), _DOCUMENTS_SOUGHT))
     return tuple(one for n, one in enumerate(found.values()) if not _is_made_of(one, first[:n]))

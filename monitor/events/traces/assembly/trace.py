@@ -56,6 +56,8 @@ class Trace:
         self._around = [source, *self._tree.ancestors(source)]  # Outward.
         self._top = [span for span in self._around if span.kind != SpanKind.PLAIN][-1]
         self._root = self._find_root()
+        self._wrappers = self._find_wrappers()
+        self._answer = self._find_answer()
 
     @property
     def is_finished(self) -> bool:
@@ -64,7 +66,7 @@ class Trace:
             return False
         streams = any(Trait.STREAMS in span.traits for span in self._spans)
         is_midway = streams or self._source.kind not in (SpanKind.LLM, SpanKind.AGENT)
-        return not is_midway or self._answer() is not None or self._has_failed(None)
+        return not is_midway or self._answer is not None or self._has_failed(None)
 
     def to_exchange(self) -> tuple[Exchange, TraceOutcome]:
         outer = self._root or self._top
@@ -111,7 +113,7 @@ class Trace:
         elif query and contexts and not marked_query:
             query = question_in(query, contexts)
 
-        answer, result = self._answer(), TraceOutcome.COMPLETE
+        answer, result = self._answer, TraceOutcome.COMPLETE
         if answer is None:
             is_midway = Trait.CALLS_A_TOOL in source.traits
             result = TraceOutcome.ONLY_TOOL_CALL if is_midway else TraceOutcome.NO_ANSWER_TEXT
@@ -135,14 +137,14 @@ class Trace:
         ]
         return max(roots, key=lambda span: span.end_ns - span.start_ns, default=None)
 
-    def _wrappers(self) -> list[Span]:
+    def _find_wrappers(self) -> list[Span]:
         """The spans that stand for the request as a whole, outermost first."""
         # An instrumentation may put an empty span around the one that has the input and output.
         inward = [span for span in reversed(self._around) if span.kind in _STEPS]
         telling = next(filter(_tells, inward), None)
         return [span for span in (self._root, self._top, telling) if span and span.kind in _STEPS]
 
-    def _answer(self) -> str | None:
+    def _find_answer(self) -> str | None:
         if (marked := self._marked_answer()) is not None:
             return marked
         return self._wrappers_answer() or self._source.content.answer
@@ -153,7 +155,7 @@ class Trace:
 
     def _wrappers_answer(self) -> str | None:
         """A chain's output, which is what the user saw after any parser or guardrail."""
-        return next(filter(None, map(self._output_of, self._wrappers())), None)
+        return next(filter(None, map(self._output_of, self._wrappers)), None)
 
     def _output_of(self, wrapper: Span) -> str | None:
         # LlamaIndex prints a reply with its role.
@@ -175,7 +177,7 @@ class Trace:
         if marked := [span for span in self._spans if Trait.MARKED_ANSWER in span.traits]:
             return marked[-1]
         later = [call for call in self._calls if call.end_ns > self._source.end_ns]
-        for span in self._wrappers():
+        for span in self._wrappers:
             if answer := self._output_of(span):
                 return span if answer != self._source.content.answer else None
             # Without its text, a chain's output cannot be told from that of a later aside.
@@ -186,7 +188,7 @@ class Trace:
     def _query(self) -> str | None:
         # The LLM's own input comes last, since it is often a template filled with documents.
         retrievers = [span for span in self._main if span.kind == SpanKind.RETRIEVER]
-        spans = [*self._wrappers(), *retrievers, self._source, *reversed(self._calls)]
+        spans = [*self._wrappers, *retrievers, self._source, *reversed(self._calls)]
         return next((span.content.query for span in spans if span.content.query), None)
 
     def _has_failed(self, answer: str | None) -> bool:

@@ -1,7 +1,7 @@
 """The spans of one trace, in the order in which they ended, with the way up from each."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from monitor.events import limits
@@ -22,15 +22,21 @@ class SpanTree:
             if span.kind != SpanKind.MESSAGES
         }
         self.spans = list(self._by_id.values())
+        self._ancestors = {span.span_id: self._way_up(span) for span in self.spans}
 
     def of_kind(self, *kinds: SpanKind) -> list[Span]:
         return [span for span in self.spans if span.kind in kinds]
 
-    def ancestors(self, span: Span) -> Iterator[Span]:
-        for _ in range(limits.MAX_NESTING):  # Parent ids can be forged into a loop.
-            if (parent := self._by_id.get(span.parent_id or "")) is None:
-                return
-            yield (span := parent)
+    def ancestors(self, span: Span) -> Sequence[Span]:
+        """Its parent first."""
+        return self._ancestors[span.span_id]
+
+    def _way_up(self, span: Span) -> list[Span]:
+        found: list[Span] = []
+        # Parent ids can be forged into a loop.
+        while (parent := self._by_id.get(span.parent_id or "")) and len(found) < limits.MAX_NESTING:
+            found.append(span := parent)
+        return found
 
     def is_inside(self, span: Span, kinds: Collection[SpanKind]) -> bool:
         return any(ancestor.kind in kinds for ancestor in self.ancestors(span))

@@ -6,7 +6,7 @@ from typing import Any
 
 from monitor.events import limits
 from monitor.events.messages import first_of
-from monitor.events.traces.reading.values import as_dict, name_of, structured
+from monitor.events.traces.reading.values import as_dict, has_key_under, name_of, structured
 from monitor.events.traces.reading.wire import SEARCH_HIT, Attributes, RawSpan
 from monitor.events.traces.spans import SpanKind
 
@@ -124,26 +124,24 @@ def read_kind(span: RawSpan) -> SpanKind:
         return _VERCEL_KINDS.get(str(named).rpartition(".")[2], SpanKind.CHAIN)
     if (named := get("traceloop.span.kind")) is not None:
         return _TRACELOOP_KINDS.get(str(named)) or _read_llamaindex_kind(attributes)
-    if any(key.startswith("haystack.") for key in attributes):
+    if has_key_under(attributes, ("haystack.",)):
         name = str(get("haystack.component.type", span.name))
         kinds = (kind for ending, kind in _HAYSTACK_KINDS.items() if name.endswith(ending))
         return next(kinds, SpanKind.CHAIN)
     if any(name == SEARCH_HIT for name, _ in span.events):
         return SpanKind.RETRIEVER
     for prefixes, kind in _TELLING_PREFIXES:
-        if any(key.startswith(prefixes) for key in attributes):
+        if has_key_under(attributes, prefixes):
             return kind
     if operation is None and get("gen_ai.request.model"):
         return SpanKind.LLM
-    has_text = any(key.startswith(_TEXT_PREFIXES) for key in attributes)
-    return SpanKind.CHAIN if has_text else SpanKind.PLAIN
+    return SpanKind.CHAIN if has_key_under(attributes, _TEXT_PREFIXES) else SpanKind.PLAIN
 
 
 def _calls_no_model(span: RawSpan) -> bool:
     """OpenInference gives the kind LLM to LlamaIndex's thread that saves a streamed reply."""
-    keys = span.attributes.keys()
-    has_a_model_or_output = any(key.startswith(("llm.", "gen_ai.", "output.")) for key in keys)
-    return "input.value" in keys and not has_a_model_or_output and not span.failed
+    has_a_model_or_output = has_key_under(span.attributes, ("llm.", "gen_ai.", "output."))
+    return "input.value" in span.attributes and not has_a_model_or_output and not span.failed
 
 
 def _read_llamaindex_kind(attributes: Attributes) -> SpanKind:
@@ -169,8 +167,11 @@ def read_labels(span: RawSpan, kind: SpanKind) -> dict[str, str]:
         if key.startswith(LABEL_PREFIX) and len(labels) < limits.MAX_MAP_ENTRIES:
             label = name_of(key.removeprefix(LABEL_PREFIX), limits.MAX_NAME_CHARACTERS)
             labels[label or ""] = value
-    named = {name: name_of(value, limits.MAX_LABEL_CHARACTERS) for name, value in labels.items()}
-    return {name: value for name, value in named.items() if name and value}
+    return {
+        name: text
+        for name, value in labels.items()
+        if name and value is not None and (text := name_of(value, limits.MAX_LABEL_CHARACTERS))
+    }
 
 
 def read_usage(attributes: Attributes) -> dict[str, int]:

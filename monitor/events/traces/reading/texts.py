@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from operator import methodcaller
 from typing import Any
 
 from monitor.events.finish_reasons import Finish
@@ -24,7 +23,14 @@ from monitor.events.traces.reading.documents import (
     read_result,
 )
 from monitor.events.traces.reading.finishes import finish_in_attributes, finish_in_response
-from monitor.events.traces.reading.values import as_dict, as_list, flattened, name_of, structured
+from monitor.events.traces.reading.values import (
+    as_dict,
+    as_list,
+    flattened,
+    has_key_under,
+    name_of,
+    structured,
+)
 from monitor.events.traces.reading.wire import SEARCH_HIT, Attributes, RawSpan
 from monitor.events.traces.spans import NO_SIDE_TEXT, UNKNOWN_DOCUMENTS, SideText, SpanKind, Trait
 
@@ -52,7 +58,6 @@ _ASIDE_WORDS = {
     *("guard", "guardrail", "guardrails", "moderate", "moderation", "safety", "hallucination"),
     *("hallucinations", "title", "titler"),
 }
-_IS_MARK = methodcaller("startswith", MARKS)
 _STREAM = re.compile(r"<(?:async_)?generator\b|<[\w.]*Stream")
 
 
@@ -84,7 +89,7 @@ def read_text(span: RawSpan, kind: SpanKind) -> SpanText:
         content, traits = _read_step(span, is_search=bool(words & _SEARCH_WORDS))
     if words & _ASIDE_WORDS:
         traits.append(Trait.NAMED_AS_ASIDE)
-    if any(map(_IS_MARK, attributes)):
+    if has_key_under(attributes, MARKS):
         marked, own_traits = _read_marks(span)
         side_text, traits = replace(side_text, marked=marked), traits + own_traits
     return SpanText(content, side_text, traits, finish)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 from monitor.events import limits
@@ -100,6 +101,10 @@ def flattened(attributes: Mapping[str, Any], prefix: str) -> dict[int, dict[str,
             if index.isascii() and index.isdecimal() and len(index) < 7:
                 items.setdefault(int(index), {})[rest] = value
     return dict(sorted(items.items())) if len(items) > 1 else items
+
+
+def has_key_under(attributes: Mapping[str, Any], prefixes: tuple[str, ...]) -> bool:
+    return any(map(str.startswith, attributes, repeat(prefixes)))
 
 
 def as_list(value: Any) -> list[Any]:
