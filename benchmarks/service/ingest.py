@@ -120,17 +120,17 @@ def main():
         rounds = [{name: run() for name, run in cases.items()} for _ in range(options.rounds)]
 
     rate = {name: statistics.median(one[name][0] for one in rounds) for name in cases}
+    cpu = {name: statistics.median(one[name][1] for one in rounds) for name in cases}
     print(f"{count:,} events of {size / count:,.0f} bytes; medians of {options.rounds} rounds\n")
-    print(
-        "| Consumer | Events a second | Of the json loop | Of the orjson loop | CPU µs an event |"
-    )
-    print("|---|---|---|---|---|")
+    print("| Consumer | Events a second | Of the json loop | Of the orjson loop ", end="")
+    print("| CPU µs an event | Of the json loop, by CPU |")
+    print("|---|---|---|---|---|---|")
     for name in cases:
-        ratios = [
+        ratios = " | ".join(
             f"{rate[name] / rate[f'bare loop, {parser}']:.2f}" for parser in ("json", "orjson")
-        ]
-        cpu = statistics.median(one[name][1] for one in rounds) * 1e6
-        print(f"| {name} | {rate[name]:,.0f} | {' | '.join(ratios)} | {cpu:.0f} |")
+        )
+        by_cpu = f"{cpu[name] * 1e6:.0f} | {cpu['bare loop, json'] / cpu[name]:.2f}"
+        print(f"| {name} | {rate[name]:,.0f} | {ratios} | {by_cpu} |")
 
 
 if __name__ == "__main__":

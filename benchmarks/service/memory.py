@@ -3,17 +3,19 @@
 python -m benchmarks.service.memory [--seconds N] [--cap MIB] [--only TEXT]
 
 Each case starts a new process on SQLite. Senders repeat their request until the time is up.
+Then the store must have exactly what was acknowledged.
 """
 
 import argparse
 import asyncio
+import gzip
 import io
 import json
 import re
 import resource
 import time
 from collections import Counter
-from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
@@ -29,6 +31,8 @@ from tests.support.service import ServiceProcess
 from tests.support.spans import rag_trace, to_json, to_protobuf
 
 TARGET = 600  # MiB
+DEADLINE = 900  # Seconds, a case.
+SPANS = 3 * 760  # Of an export.
 BODY = 31 * 2**20
 TEXT = (CONTEXT * 1000)[:40_000]
 EXPORT = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
@@ -67,7 +71,7 @@ def array(item):
 
 @cache
 def export(encode):
-    spans = [one for n in range(1, 761) for one in rag_trace(TEXT, trace=f"{n:032x}")]
+    spans = [one for n in range(SPANS // 3) for one in rag_trace(TEXT, trace=f"{n + 1:032x}")]
     return encode(spans, time.time())
 
 
@@ -77,23 +81,39 @@ def avro_record():
     return b"\0" + (1).to_bytes(4) + stream.getvalue()
 
 
-async def post(service, replies, path, body, kind="application/json"):
-    async with aiohttp.ClientSession(service.url, headers={"Content-Type": kind}) as client:
-        while True:
+@dataclass
+class Tally:
+    """What the senders of one case were told. They stop once `is_over` is set."""
+
+    replies: Counter = field(default_factory=Counter)
+    events: int = 0
+    spans: int = 0
+    is_over: bool = False
+
+
+async def post(service, tally, path, body, kind="application/json", encoding="identity"):
+    headers = {"Content-Type": kind, "Content-Encoding": encoding}
+    patience = aiohttp.ClientTimeout(total=DEADLINE)
+    async with aiohttp.ClientSession(service.url, headers=headers, timeout=patience) as client:
+        while not tally.is_over:
             async with client.post(path, data=io.BytesIO(body)) as reply:
-                replies[reply.status] += 1
-                await reply.read()
+                tally.replies[reply.status] += 1
+                text = await reply.read()
+            assert reply.status in (200, 202, 503), text
+            tally.events += json.loads(text)["accepted"] if reply.status == 202 else 0
+            tally.spans += SPANS if reply.status == 200 else 0
             await asyncio.sleep(float(reply.headers.get("Retry-After", 0)))
 
 
-async def call(service, replies, body):
+async def call(service, tally, body, compression=None):
     async with grpc.aio.insecure_channel(f"{HOST}:{service.settings['grpc_port']}") as channel:
-        while True:
+        while not tally.is_over:
             try:
-                await channel.unary_unary(EXPORT)(body)
-                replies["OK"] += 1
+                await channel.unary_unary(EXPORT)(body, compression=compression)
+                tally.replies["OK"] += 1
+                tally.spans += SPANS
             except grpc.aio.AioRpcError as error:
-                replies[error.code().name] += 1
+                tally.replies[error.code().name] += 1
                 await asyncio.sleep(2)
 
 
@@ -102,62 +122,75 @@ def posts(count, body, path="/v1/events", **options):
 
 
 def cases(broker, registry):
-    """Each gives its senders and settings, when it is called."""
+    """Each gives its senders, its settings and the events that wait in Kafka, when it is called."""
 
-    def backlog(value, count, **settings):
+    def backlog(value, count, senders=(), **settings):
         topic = broker.create_topic(partitions=8)
         produce(broker, topic, [value] * count, compression="zstd")
-        return {"kafka": broker.address, "topic": [topic], "group": topic, **settings}
+        reading = {"kafka": broker.address, "topic": [topic], "group": topic}
+        return senders, reading | settings, count
 
-    def over_grpc(count):
-        return [partial(call, body=export(to_protobuf))] * count
+    def sent(senders, **settings):
+        return senders, settings, 0
+
+    def over_grpc(count, **options):
+        return [partial(call, body=export(to_protobuf), **options)] * count
 
     large, wide = event(contexts=[TEXT]), event(contexts=[TEXT + "😀"])
     tiny, empty = event(contexts=["ab"] * 1000), event(more=[[[[]]]] * 124_000)
     traces = {"path": "/v1/traces", "kind": "application/x-protobuf"}
     return {
-        "Kafka, zstd: 6,000 events of 40 KB": lambda: ([], backlog(large, 6000)),
-        "Kafka, Avro: 1,000 contexts an event": lambda: (
-            [],
-            backlog(avro_record(), 6000, schema_registry_url=registry.url),
+        "Kafka, zstd: 6,000 events of 40 KB": lambda: backlog(large, 6000),
+        "Kafka, Avro: 1,000 contexts an event": lambda: backlog(
+            avro_record(), 2000, schema_registry_url=registry.url
         ),
-        "16 bodies of 31 MiB": lambda: (posts(16, array(large)), {}),
-        "8 bodies of 31 MiB, 1,000 contexts an event": lambda: (posts(8, array(tiny)), {}),
-        "64 bodies of 50,000 tiny events": lambda: (posts(64, (event() + b"\n") * 50_000), {}),
-        "16 OTLP exports of 31 MiB, half in JSON": lambda: (
-            posts(8, export(to_protobuf), **traces) + posts(8, export(to_json), "/v1/traces"),
-            {},
+        "16 bodies of 31 MiB": lambda: sent(posts(16, array(large))),
+        "8 bodies of 31 MiB, 1,000 contexts an event": lambda: sent(posts(8, array(tiny))),
+        "64 bodies of 31 MiB, in gzip": lambda: sent(
+            posts(64, gzip.compress(array(large)), encoding="gzip")
         ),
-        "16 such exports over gRPC": lambda: (over_grpc(16), {"grpc_port": free_port()}),
-        "All ways at once, with emoji and 500,000 values an event": lambda: (
+        "64 bodies of 50,000 tiny events": lambda: sent(posts(64, (event() + b"\n") * 50_000)),
+        "16 OTLP exports of 31 MiB, half in JSON": lambda: sent(
+            posts(8, export(to_protobuf), **traces) + posts(8, export(to_json), "/v1/traces")
+        ),
+        "16 such exports over gRPC": lambda: sent(over_grpc(16), grpc_port=free_port()),
+        "32 such exports over gRPC, in gzip": lambda: sent(
+            over_grpc(32, compression=grpc.Compression.Gzip), grpc_port=free_port()
+        ),
+        "All ways at once, with emoji and 500,000 values an event": lambda: backlog(
+            wide,
+            3000,
             posts(4, array(wide)) + posts(4, array(empty)) + over_grpc(4),
-            backlog(wide, 3000, grpc_port=free_port()),
+            grpc_port=free_port(),
         ),
     }
 
 
-async def measure(folder, senders, settings, seconds):
-    replies = Counter()
+async def measure(folder, senders, settings, in_kafka, seconds):
+    """The peak, once all that was acknowledged or waited in Kafka has been stored."""
+    tally, deadline = Tally(), time.monotonic() + DEADLINE
     service = CappedService(folder, role="ingest", **settings)
     await asyncio.to_thread(service.start)
-    try:
-        tasks = [asyncio.create_task(send(service, replies)) for send in senders]
-        # By the service's own CPU time, so that a busy machine gives the same work.
-        started, deadline = None, time.monotonic() + 20 * seconds
-        while time.monotonic() < deadline:
-            scrape = await asyncio.to_thread(service.scrape)
-            used = scrape.total("process_cpu_seconds_total")
-            started = started or used
-            stored = scrape.total("rag_events_total") + scrape.total("rag_spans_total")
-            if used - started > seconds or (not senders and stored >= 6000):
-                break
-            await asyncio.sleep(1)
-        for task in tasks:
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
+
+    async def total(name, **labels):
         assert "MemoryError" not in service.log(), "it reached the cap"
-        return service.peak(), int(stored), replies
+        assert time.monotonic() < deadline, f"it did not finish: {tally}"
+        await asyncio.sleep(1)
+        return (await asyncio.to_thread(service.scrape)).total(name, **labels)
+
+    try:
+        # By the service's own CPU time, so that a busy machine gives the same work.
+        enough = await total("process_cpu_seconds_total") + seconds
+        async with asyncio.TaskGroup() as group:
+            for send in senders:
+                group.create_task(send(service, tally))
+            while senders and not tally.is_over:
+                tally.is_over = await total("process_cpu_seconds_total") > enough
+        tally.events += in_kafka
+        while (stored := await total("rag_events_total", service="default")) < tally.events:
+            pass
+        assert (stored, await total("rag_spans_total")) == (tally.events, tally.spans), tally
+        return service.peak(), tally
     finally:
         service.stop(9)
 
@@ -165,7 +198,7 @@ async def measure(folder, senders, settings, seconds):
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=20, help="of the service's CPU, a case")
-    parser.add_argument("--cap", type=int, default=1024, help="MiB; the chart's limit by default")
+    parser.add_argument("--cap", type=int, default=TARGET, help="MiB that it may ask for")
     parser.add_argument("--only", default="", help="run the cases whose name matches this")
     options = parser.parse_args()
     CappedService.cap = options.cap * 2**20
@@ -177,7 +210,8 @@ async def main():
             for number, (name, prepare) in enumerate(cases(broker, registry).items()):
                 if re.search(options.only, name):
                     place = folder / str(number)
-                    peak, stored, replies = await measure(place, *prepare(), options.seconds)
+                    peak, tally = await measure(place, *prepare(), options.seconds)
+                    stored, replies = tally.events + tally.spans, tally.replies
                     print(f"| {name} | {peak} | {stored:,} | {dict(replies)} |", flush=True)
                     peaks.append(peak)
     assert max(peaks) < TARGET, f"over {TARGET} MiB"
