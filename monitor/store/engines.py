@@ -25,14 +25,18 @@ _POSTGRES_DEFAULTS = {
     "tcp_user_timeout": "25000",
 }
 _PREPARED_AFTER = "5"  # The driver's default.
-_SQLITE_PRAGMAS = (
+# These work only on an empty file, and setting auto_vacuum takes the write lock.
+_NEW_FILE_PRAGMAS = (
+    "page_size = 8192",  # At the default, a text of 2 to 4 KB has a page to itself.
     "auto_vacuum = INCREMENTAL",
+)
+_SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",  # An offset is committed next, so a power cut must not undo the write.
     "secure_delete = ON",
     "journal_size_limit = 134217728",
-    "wal_autocheckpoint = 24576",
 )
+_CHECKPOINT_AFTER_BYTES = 96 * 2**20
 _BUSY_SECONDS = 20
 _CHECKPOINT_WAIT_MS = 250  # Writers wait while a checkpoint does.
 _WRITER_CACHE_KIB = 65536  # The index of about a million ids.
@@ -150,10 +154,10 @@ def _sqlite(path: str, options: dict[str, Any]) -> sa.Engine:
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
     connection.isolation_level = None  # The driver's own BEGIN comes late, and never for DDL.
     is_new = connection.execute("PRAGMA page_count").fetchone()[0] == 0
-    for pragma in _SQLITE_PRAGMAS:
-        # Setting auto_vacuum takes the write lock, and works only on an empty file.
-        if is_new or not pragma.startswith("auto_vacuum"):
-            connection.execute(f"PRAGMA {pragma}")
+    for pragma in (*(_NEW_FILE_PRAGMAS if is_new else ()), *_SQLITE_PRAGMAS):
+        connection.execute(f"PRAGMA {pragma}")
+    [page_size] = connection.execute("PRAGMA page_size").fetchone()
+    connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_AFTER_BYTES // page_size}")
 
 
 def _overflow_as_data_error(context: sa.engine.ExceptionContext) -> None:
