@@ -169,4 +169,4 @@ async def test_where_no_text_is_kept_a_label_keeps_none_either(new_site):
     assert "`keep_text`" in (await site.label("r-1", status=400, note="It said..."))["error"]
     await site.score_all()
     assert (await site.label("r-1", faithful=False))["label"]["faithful"] is False
-    assert "keeps no text" in (await site.page("/answers/shop/r-1")).text
+    assert "No text of this service is kept" in (await site.page("/answers/shop/r-1")).text
