@@ -3,7 +3,7 @@
 from monitor.canary.report import View
 
 REFERENCES = {
-    "concurrent": "the same time",
+    "concurrent": "concurrent traffic",
     "baseline": "the baseline",
     "earlier": "earlier traffic",
     "fixed": "a fixed rate",

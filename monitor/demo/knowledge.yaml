@@ -1,12 +1,16 @@
 # The help centre of Larkspur Bikes, a made-up bike hire company. Model-written.
 # Each article has questions that it answers, answers that keep to it (`grounded`), and answers
 # that sound as sure but do not (`invented`). An answer is a list of sentences.
+# Two have an old draft (`stale`), which is on the subject but lacks the facts.
 articles:
   - id: kb-refunds
     text: >-
       Annual memberships can be refunded in full within 14 days of purchase. Refunds go back to the
       original payment card and take 5 business days. Day passes cannot be refunded once a ride has
       started. To ask for a refund, open Billing in the app and choose Request refund.
+    stale: >-
+      Draft. This page will explain the refund policy for annual memberships, and how long you have
+      to get your money back. The terms are still to be agreed.
     questions:
       - Can I get a refund on my annual membership?
       - How long do I have to get my money back for an annual membership?
@@ -28,6 +32,9 @@ articles:
       A day pass costs $12 and includes unlimited rides of up to 45 minutes each. After 45 minutes,
       each extra minute costs 20 cents. A day pass is valid for 24 hours from the first unlock.
       Electric bikes cost an extra $2 per ride.
+    stale: >-
+      Draft. This page will give the price of a day pass, and what a day pass includes. How much it
+      costs is still to be agreed.
     questions:
       - How much is a day pass?
       - What does a day pass cost, and what does it include?

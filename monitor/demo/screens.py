@@ -54,12 +54,14 @@ class Screen:
             self._console.print()
             self._console.print(picture)
 
-    def invite(self, url: str) -> None:
+    def point_onward(self) -> None:
         self._console.print(
-            "\n[bold]The service is still up.[/] Ctrl-C stops it and deletes its store.\n"
-            f"  Review pages   {url}/\n"
-            f"  Metrics        {url}/metrics"
+            "\n[bold]Next:[/] two services, canary verdicts, stale documents and your own scores.\n"
+            '  rag-monitor demo --act 2   [dim]or[/]   make demo ARGS="--act 2"'
         )
+
+    def invite(self, url: str) -> None:
+        self._console.print(invitation(url))
 
     def _print_line(self) -> None:
         readings = self._readings
@@ -97,6 +99,14 @@ class LiveScreen(Screen):
     def _overview(self) -> Group:
         chart = pictures.chart(self._readings, min(self._console.width, _MAX_WIDTH))
         return Group("", self._title, "", chart, "", pictures.signals(self._readings))
+
+
+def invitation(url: str) -> str:
+    return (
+        "\n[bold]The service is still up.[/] Ctrl-C stops it and deletes its store.\n"
+        f"  Review pages   {url}/\n"
+        f"  Metrics        {url}/metrics"
+    )
 
 
 def open_screen(readings: Readings) -> Screen:

@@ -1,26 +1,19 @@
-"""The demo's plot, on a service of its own: learn what is normal, then page when it ends."""
+"""The demo's first act: learn what is normal, then page when it ends."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from monitor.demo.readings import Readings
 from monitor.demo.screens import Screen, open_screen
+from monitor.demo.stage import perform
 from monitor.demo.traffic import BAD, HEALTHY, JsonEvent, PromptRelease, Traffic, send_events
 from monitor.errors import UserError
 from monitor.remote.senders import HttpSender
-from monitor.scoring.settings import ScoringSettings
 from monitor.service import Service
 from monitor.settings import Settings
 
-# Only these are taken from the user. Their Kafka and their store must never see made-up traffic.
-_USER_SETTINGS = [
-    *ScoringSettings.model_fields,
-    *("host", "port", "api_token", "ingest_token", "allow_unauthenticated"),
-]
 Send = Callable[[list[JsonEvent]], Awaitable[None]]
 
 # Days of watching, squeezed into a minute.
@@ -39,32 +32,7 @@ _TICK_SECONDS = 0.1
 
 async def run_demo(given: Settings, speed: float, stay: bool) -> None:
     """Play the story against a service whose store is deleted at the end."""
-    with TemporaryDirectory(prefix="rag-monitor-demo-") as directory:
-        await _serve(_demo_settings(given, Path(directory, "demo.db")), speed, stay)
-
-
-def _demo_settings(given: Settings, store: Path) -> Settings:
-    return Settings.model_validate(
-        {name: getattr(given, name) for name in _USER_SETTINGS}
-        | HURRIED_SETTINGS
-        | {
-            "store": str(store),
-        }
-    )
-
-
-async def _serve(settings: Settings, speed: float, stay: bool) -> None:
-    async with Service(settings) as service:
-        running = asyncio.create_task(service.wait())
-        showing = asyncio.create_task(_show(service, speed, stay))
-        try:
-            # A model that cannot load ends the service while the show is still waiting for it.
-            done, _ = await asyncio.wait([running, showing], return_when=asyncio.FIRST_COMPLETED)
-            done.pop().result()
-        finally:
-            running.cancel()
-            showing.cancel()
-            await asyncio.wait([running, showing])
+    await perform(partial(_show, speed=speed, stay=stay), given, HURRIED_SETTINGS)
 
 
 async def _show(service: Service, speed: float, stay: bool) -> None:
@@ -75,6 +43,7 @@ async def _show(service: Service, speed: float, stay: bool) -> None:
     async with HttpSender(url, service.settings) as sender:
         await Story(readings, screen, partial(send_events, sender), speed).tell()
     screen.conclude()
+    screen.point_onward()
     if stay:
         screen.invite(url)
         await asyncio.Event().wait()

@@ -33,6 +33,7 @@ class PromptRelease:
 
     prompt: str
     invented_share: float
+    has_stale_index: bool = False  # It serves the articles' `stale` drafts, which lack the facts.
 
 
 HEALTHY = PromptRelease(prompt="v7", invented_share=0.03)
@@ -59,6 +60,10 @@ class Traffic:
     def _request(self, release: PromptRelease) -> list[JsonEvent]:
         article, *others = self._random.sample(self._knowledge["articles"], 4)
         others = others[: self._random.randint(1, 3)]
+        if release.has_stale_index:
+            # A draft says so little that only a question on its own subject finds it.
+            others = [other for other in others if "stale" not in other]
+            article = article | {"text": article.get("stale", article["text"])}
         exchange = self._envelope(release)
         if self._happens(_FAILURE_SHARE):
             query = self._random.choice(article["questions"])
@@ -68,9 +73,10 @@ class Traffic:
             retrieved, approval = others, 0.5
             query, answer = self._pick("unanswerable"), self._pick("refusals")
         else:
-            rank = 0 if self._happens(0.8) else 1
+            rank = 0 if self._happens(0.8) or not others else 1
             retrieved = [*others[:rank], article, *others[rank:]]
-            is_invented = self._happens(release.invented_share)
+            is_stale = release.has_stale_index and "stale" in article
+            is_invented = is_stale or self._happens(release.invented_share)
             approval = 0.3 if is_invented else 0.92
             query = self._random.choice(article["questions"])
             sentences = self._random.choice(article["invented" if is_invented else "grounded"])

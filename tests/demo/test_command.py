@@ -37,6 +37,7 @@ def test_demo_pages_with_the_cause_then_stays_up_until_interrupted(tmp_path):
     assert "watching" in before and "DRIFT" not in before
     assert "DRIFT" in after and "PAGE" in after
     assert re.search(r"Suspect +prompt=v8", after) and re.search(r"Stage +generation", after)
+    assert "rag-monitor demo --act 2" in after
     assert "\x1b" not in shown
     assert not own_store.exists() and not list(scratch.glob("rag-monitor-demo-*"))
 

@@ -6,6 +6,11 @@ from playwright.async_api import async_playwright, expect
 from tests.servers.process import require
 
 _PATIENCE_MS = 120_000
+# Of the page, or of a link that has scrolled out of the navigation.
+_RIGHT_EDGE = """Math.max(
+    document.documentElement.scrollWidth,
+    ...[...document.querySelectorAll(".top a")].map((link) => link.getBoundingClientRect().right)
+)"""
 
 
 @pytest.fixture
@@ -51,6 +56,6 @@ async def follow(page, link):
 async def fits_a_phone(page):
     await page.set_viewport_size({"width": 360, "height": 740})
     width = (await page.locator("html").bounding_box())["width"]
-    is_inside = await page.evaluate("document.documentElement.scrollWidth") <= width
+    is_inside = await page.evaluate(_RIGHT_EDGE) <= width
     await page.set_viewport_size({"width": 1280, "height": 800})
     return is_inside

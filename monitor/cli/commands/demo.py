@@ -14,6 +14,15 @@ from monitor.errors import UserError
 
 
 def demo(
+    act: Annotated[
+        int,
+        typer.Option(
+            min=1,
+            max=2,
+            help="1: a bad prompt pages. 2: two services, canaries, stale documents and an own "
+            "score, with the fast profile unless you name another.",
+        ),
+    ] = 1,
     host: options.Host = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="The port. Default: 9724.")
@@ -23,18 +32,20 @@ def demo(
         float, typer.Option(min=0.01, max=1000, help="2 plays twice as fast, if scoring keeps up.")
     ] = 1,
     stay: Annotated[
-        bool, typer.Option("--stay/--exit", help="After the alert, stay up until Ctrl-C, or exit.")
+        bool, typer.Option("--stay/--exit", help="At the end, stay up until Ctrl-C, or exit.")
     ] = True,
 ) -> None:
     """Run the service on made-up traffic that goes bad. It needs no Kafka and no key."""
     from monitor.cli.running import run_until_signalled
+    from monitor.demo.company.story import run_company_demo
     from monitor.demo.story import run_demo
 
     # The service warns when drift fires, which would tear the screen that shows the same.
     settings = load_settings(None, "error", host=host, port=port, profile=profile)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every encoding has the chart's blocks.
-    run_until_signalled(lambda: run_demo(settings, speed, stay))
+    play = run_demo if act == 1 else run_company_demo
+    run_until_signalled(lambda: play(settings, speed, stay))
 
 
 def demo_traffic(

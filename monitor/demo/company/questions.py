@@ -1,0 +1,35 @@
+"""What the second act asks the service, through the API that anyone can call."""
+
+import aiohttp
+
+from monitor.canary.releases import read_query
+from monitor.errors import UserError
+from monitor.remote.calls import JsonReply, call, cause_in
+from monitor.remote.canaries import RemoteCanaries
+
+
+class Questions:
+    def __init__(self, session: aiohttp.ClientSession, url: str) -> None:
+        self._session = session
+        self._url = url
+
+    async def services(self) -> list[JsonReply]:
+        return list((await self._get("services"))["services"])
+
+    async def verdict(self, service: str, prompt: str) -> JsonReply:
+        query = read_query(service, "prompt", prompt, None)
+        return await RemoteCanaries(self._session, self._url).verdict(query)
+
+    async def open_incident(self, service: str) -> JsonReply | None:
+        incidents = (await self._get(f"incidents?service={service}"))["incidents"]
+        found = next((one for one in incidents if one["state"] == "firing"), None)
+        return found and await self._get(f"incidents/{found['id']}")
+
+    async def documents(self, service: str) -> JsonReply:
+        return await self._get(f"services/{service}/documents")
+
+    async def _get(self, path: str) -> JsonReply:
+        status, reply = await call(self._session, "GET", self._url, f"/api/v1/{path}", None)
+        if status != 200:
+            raise UserError(f"{self._url} answered {status}. {cause_in(reply)}")
+        return reply

@@ -1,0 +1,81 @@
+"""The demo's second act, and the pages that it links to in headless Chromium."""
+
+import asyncio
+import re
+import signal
+
+import pytest
+from playwright.async_api import expect
+
+from tests.servers.process import free_port
+from tests.support.service import COMMAND, environment
+from tests.web.chromium import fits_a_phone, follow, new_page, page
+
+__all__ = ["new_page", "page"]
+
+pytestmark = [pytest.mark.servers, pytest.mark.models]
+
+STALE = {"kb-prices", "kb-refunds"}
+
+
+@pytest.fixture
+async def steps(tmp_path):
+    """What the act printed before its first step, and in each. The service stays up."""
+    process = await asyncio.create_subprocess_exec(
+        *(*COMMAND, "demo", "--act", "2", "--port", str(free_port()), "--speed", "50"),
+        env=environment(TMPDIR=str(tmp_path)),
+        stdout=asyncio.subprocess.PIPE,
+    )
+    try:
+        shown = await process.stdout.readuntil(b"The service is still up")
+        yield re.split(r"\n\d/5 ", shown.decode())
+    finally:
+        if process.returncode is None:
+            process.send_signal(signal.SIGINT)
+        await process.communicate()
+    assert process.returncode == 0
+
+
+def links(step):
+    return re.findall(r"http://\S+", step)
+
+
+async def test_each_finding_is_told_and_its_link_shows_it(steps, page):
+    _, learning, good_canary, bad_canary, stale_index, rude_model = steps
+    assert re.search(r"support-bot: faithfulness 0\.9\d, politeness 4\.\d\d\n", learning)
+    assert re.search(r"staff-helper: faithfulness 0\.9\d\n", learning)
+
+    assert re.search(r"PROMOTE +prompt=v8", good_canary)
+    await page.goto(links(good_canary)[0])
+    await expect(page.locator("#verdict")).to_contain_text("prompt=v8 ✓ Promote")
+    assert re.search(r"ROLL BACK +prompt=v9", bad_canary)
+    await page.goto(links(bad_canary)[0])
+    await expect(page.locator("#verdict")).to_contain_text("prompt=v9 ✕ Roll back")
+    await expect(page.locator("#verdict")).to_contain_text("hallucination rate")
+    assert await fits_a_phone(page)
+
+    assert re.search(r"PAGE +staff-helper", stale_index)
+    assert re.search(r"Stage +corpus", stale_index)
+    assert set(re.findall(r"kb-\w+", stale_index)) == STALE
+    incident, documents = links(stale_index)
+    await page.goto(incident)
+    await expect(page.locator(".diagnosis")).to_contain_text("Corpus")
+    assert set(await page.locator(".document-name").all_inner_texts()) == STALE
+    assert await fits_a_phone(page)
+    await page.goto(documents)
+    assert set(await page.locator("#suspects .document-name").all_inner_texts()) == STALE
+    await expect(page.locator("#gaps")).to_contain_text("Do you sell used bikes?")
+    assert await fits_a_phone(page)
+
+    assert re.search(r"TICKET +support-bot: politeness", rude_model)
+    incident, queue = links(rude_model)
+    await page.goto(incident)
+    await expect(page.locator(".diagnosis")).to_contain_text("model=large-2")
+    await follow(page, "support-bot")
+    card = page.locator(".signal", has_text="Politeness")
+    await expect(card).to_contain_text("Drifting")
+    assert await fits_a_phone(page)
+    await page.goto(queue)
+    await expect(page.locator(".answers .figure").first).to_have_text("1.00politeness")
+    await expect(page.locator(".answers li").first).to_contain_text("model=large-2")
+    assert await fits_a_phone(page)
