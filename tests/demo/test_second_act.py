@@ -66,14 +66,17 @@ async def test_each_finding_is_told_and_its_link_shows_it(steps, page):
     assert set(await page.locator("#suspects .document-name").all_inner_texts()) == STALE
     await expect(page.locator("#gaps")).to_contain_text("Do you sell used bikes?")
     assert await fits_a_phone(page)
+    await follow(page, "An open incident names documents")
+    assert page.url == f"{incident}#documents"
+    await follow(page, "Incidents")
+    await expect(page.get_by_role("row", name="staff-helper")).to_contain_text("2 documents")
 
     assert re.search(r"TICKET +support-bot: politeness", rude_model)
     incident, queue = links(rude_model)
     await page.goto(incident)
     await expect(page.locator(".diagnosis")).to_contain_text("model=large-2")
     await follow(page, "support-bot")
-    card = page.locator(".signal", has_text="Politeness")
-    await expect(card).to_contain_text("Drifting")
+    await expect(page.locator(".signal h2").first).to_contain_text("Politeness ◆ Drifting")
     assert await fits_a_phone(page)
     await page.goto(queue)
     await expect(page.locator(".answers .figure").first).to_have_text("1.00politeness")

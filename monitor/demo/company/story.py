@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -33,9 +33,10 @@ _SERVICES = {
 _AS_GOOD = replace(HEALTHY, prompt="v8")
 _WORSE = PromptRelease(prompt="v9", invented_share=0.4)
 
-_REQUESTS_A_ROUND = {SERVICE: 80, STAFF_SERVICE: 40}
+_REQUESTS_A_ROUND = {SERVICE: 80, STAFF_SERVICE: 50}
+_BACKGROUND_REQUESTS = 10  # Of the service that a step is not about.
 _ROUND_SECONDS = 1.0
-_ROUNDS_OF_A_FAULT = 5  # An alert comes sooner, but its cause and its chart take more answers.
+_FAULT_ROUNDS = 5  # An alert comes sooner, but its cause and its chart take more answers.
 _MAX_ROUNDS_A_STEP = 100
 _TICK_SECONDS = 0.05
 
@@ -90,7 +91,7 @@ class CompanyStory:
     async def tell(self) -> None:
         traffic, narrator = self._traffic, self._narrator
         with narrator.step("1/5  Learning what is normal for each service"):
-            narrator.baselines(await self._run(self._learned), OWN_SCORE)
+            narrator.baselines(await self._run(self._learned, _SERVICES), OWN_SCORE)
 
         with narrator.step(f"2/5  {SERVICE} tries prompt v8, as good as v7, on some requests"):
             await self._try_canary(_AS_GOOD)
@@ -100,15 +101,17 @@ class CompanyStory:
 
         with narrator.step(f"4/5  {STAFF_SERVICE}'s index slips back to drafts of two articles"):
             traffic.has_stale_index = True
-            incident = await self._run(self._incident_with_documents, _ROUNDS_OF_A_FAULT)
+            incident = await self._run(
+                self._incident_with_documents, [STAFF_SERVICE], _FAULT_ROUNDS
+            )
             narrator.incident(incident, incident["signal"])
             narrator.documents(await self._ask.documents(STAFF_SERVICE))
 
         with narrator.step(f"5/5  {SERVICE} gets the model {RUDE_MODEL}: right, but rude"):
             if not await self._is_calm():  # The bad canary's incident must end first.
-                await self._run(self._is_calm)
+                await self._run(self._is_calm, [SERVICE])
             traffic.has_rude_model = True
-            incident = await self._run(self._incident_of_own_score, _ROUNDS_OF_A_FAULT)
+            incident = await self._run(self._incident_of_own_score, [SERVICE], _FAULT_ROUNDS)
             narrator.incident(incident, OWN_SCORE)
             narrator.worst_answers(SERVICE, OWN_SCORE)
 
@@ -120,7 +123,7 @@ class CompanyStory:
             return None if view["verdict"] == "wait" else view
 
         self._traffic.canary = canary
-        view = await self._run(verdict)
+        view = await self._run(verdict, [SERVICE])
         self._narrator.verdict(view)
         self._traffic.canary = None
         if view["verdict"] == "promote":
@@ -145,11 +148,16 @@ class CompanyStory:
         return incident if incident and OWN_SCORE in incident["signals"] else None
 
     async def _run(
-        self, find: Callable[[], Awaitable[Finding | None]], min_rounds: int = 1
+        self,
+        find: Callable[[], Awaitable[Finding | None]],
+        busy: Collection[str],
+        min_rounds: int = 1,
     ) -> Finding:
+        requests = dict.fromkeys(_SERVICES, _BACKGROUND_REQUESTS)
+        requests |= {service: _REQUESTS_A_ROUND[service] for service in busy}
         for rounds in range(1, _MAX_ROUNDS_A_STEP + 1):
             due = time.monotonic() + _ROUND_SECONDS / self._speed
-            batches = (self._traffic.events(*one) for one in _REQUESTS_A_ROUND.items())
+            batches = (self._traffic.events(*one) for one in requests.items())
             await self._send([event for batch in batches for event in batch])
             await asyncio.sleep(due - time.monotonic())
             if rounds >= min_rounds and (finding := await find()):

@@ -11,6 +11,7 @@ from monitor.events.moments import read_moment
 from monitor.review import NotFoundError
 from monitor.review.documents.gaps import KnowledgeGaps, find_gaps
 from monitor.review.documents.ranking import DocumentRanking, SuspectDocument, rank_documents
+from monitor.review.overview import choose_service
 from monitor.store.documents.reading import Period
 from monitor.web.pages.inputs import moment, parameter
 from monitor.web.pages.site import PageGroup, dated
@@ -33,9 +34,13 @@ class DocumentPages(PageGroup):
             return await self.site.page(request, "welcome.html", address=self.site.address(request))
         period = self._period(request, services)
         ranking, gaps = await self._load(period)
+        summaries = await self.site.summaries(request, period.service)
+        status = choose_service(summaries, period.service).status
+        is_blamed = any(one.alarm and one.alarm.documents for one in status.signals.values())
         return await self.site.page(
             request,
             "documents.html",
+            incident=status.incident if is_blamed else None,
             service=period.service,
             services=services,
             since=parameter(request, "since") or _DEFAULT_RANGE,
