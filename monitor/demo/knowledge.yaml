@@ -1,7 +1,7 @@
 # The help centre of Larkspur Bikes, a made-up bike hire company. Model-written.
 # Each article has questions that it answers, answers that keep to it (`grounded`), and answers
 # that sound as sure but do not (`invented`). An answer is a list of sentences.
-# Two have an old draft (`stale`), which is on the subject but lacks the facts.
+# Three have an old draft (`stale`), which is on the subject but lacks the facts.
 articles:
   - id: kb-refunds
     text: >-
@@ -57,6 +57,9 @@ articles:
       A fully charged electric bike has a range of about 60 km. The app shows each bike's battery
       level before you unlock it. If the battery runs out, you can keep pedalling without
       assistance. Batteries charge automatically when the bike is docked.
+    stale: >-
+      Draft. This page will give the range of an electric bike, and how many km its battery lasts on
+      one charge. The tests are still to be run.
     questions:
       - How far can an electric bike go on one charge?
       - What is the range of your electric bikes?

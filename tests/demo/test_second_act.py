@@ -15,7 +15,7 @@ __all__ = ["new_page", "page"]
 
 pytestmark = [pytest.mark.servers, pytest.mark.models]
 
-STALE = {"kb-prices", "kb-refunds"}
+STALE = {"kb-battery", "kb-prices", "kb-refunds"}
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ async def test_each_finding_is_told_and_its_link_shows_it(steps, page):
     await follow(page, "An open incident names documents")
     assert page.url == f"{incident}#documents"
     await follow(page, "Incidents")
-    await expect(page.get_by_role("row", name="staff-helper")).to_contain_text("2 documents")
+    await expect(page.get_by_role("row", name="staff-helper")).to_contain_text("3 documents")
 
     assert re.search(r"TICKET +support-bot: politeness", rude_model)
     incident, queue = links(rude_model)
@@ -77,6 +77,7 @@ async def test_each_finding_is_told_and_its_link_shows_it(steps, page):
     await expect(page.locator(".diagnosis")).to_contain_text("model=large-2")
     await follow(page, "support-bot")
     await expect(page.locator(".signal h2").first).to_contain_text("Politeness ◆ Drifting")
+    await expect(page.locator(".signal .drifted")).to_contain_text("for model=large-2")
     assert await fits_a_phone(page)
     await page.goto(queue)
     await expect(page.locator(".answers .figure").first).to_have_text("1.00politeness")

@@ -99,7 +99,7 @@ class CompanyStory:
         with narrator.step("3/5  It tries prompt v9, which makes things up"):
             await self._try_canary(_WORSE)
 
-        with narrator.step(f"4/5  {STAFF_SERVICE}'s index slips back to drafts of two articles"):
+        with narrator.step(f"4/5  {STAFF_SERVICE}'s index slips back to drafts of three articles"):
             traffic.has_stale_index = True
             incident = await self._run(
                 self._incident_with_documents, [STAFF_SERVICE], _FAULT_ROUNDS
