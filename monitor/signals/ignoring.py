@@ -5,28 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-import re2
-
 from monitor.events.bounds.pacing import pace_of, paced_search
 from monitor.events.schema import Content
 from monitor.scoring.answers.visible.markup import without_markup
 from monitor.scoring.text.sentences import Span
+from monitor.signals.re2_patterns import compile_re2
 from monitor.signals.sketches import answer_sentences, is_same_sentence, sketch_sentence
 
 
 @cache
 def compile_pattern(pattern: str) -> Any:
-    """Compile with RE2, whose time is linear in the text for any pattern. Raises `ValueError`."""
-    options = re2.Options()
-    options.case_sensitive, options.log_errors, options.never_capture = False, False, True
-    try:
-        compiled = re2.compile(pattern.encode(errors="replace"), options)
-    except re2.error as error:
-        [cause] = error.args
-        raise ValueError(
-            f"{pattern!r} is not an RE2 pattern: {cause.decode(errors='replace')}. "
-            "RE2 has no lookaround and no backreferences"
-        ) from None
+    """Raises `ValueError`."""
+    compiled = compile_re2(pattern, case_sensitive=False)
     if compiled.search(b""):
         raise ValueError(f"{pattern!r} matches an empty text. Name some of the sentence's words")
     return compiled

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import re2
-
 from monitor.events.bounds.pacing import pace_of, paced_search
+from monitor.signals.re2_patterns import compile_re2
 
 # At worst RE2 runs each instruction on each byte, and ingest waits for it.
 _MOST_INSTRUCTIONS = 5000
@@ -15,16 +14,7 @@ _MOST_INSTRUCTIONS = 5000
 @cache
 def compile_check(pattern: str) -> Any:
     """Raises `ValueError`."""
-    options = re2.Options()
-    options.log_errors, options.never_capture = False, True
-    try:
-        compiled = re2.compile(pattern.encode(errors="replace"), options)
-    except re2.error as error:
-        [cause] = error.args
-        raise ValueError(
-            f"{pattern!r} is not an RE2 pattern: {cause.decode(errors='replace')}. "
-            "RE2 has no lookaround and no backreferences"
-        ) from None
+    compiled = compile_re2(pattern, case_sensitive=True)
     if compiled.programsize > _MOST_INSTRUCTIONS:
         raise ValueError(
             f"{pattern!r} is too large to run on every answer. Use smaller counts in {{}}"
