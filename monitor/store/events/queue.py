@@ -212,11 +212,13 @@ def finish_lease(
     `keep_text` is for all, or names the services that keep theirs. `sketches` are by the job's id.
     """
     written, results = [], []
+    is_held = (evaluations.c.id == sa.bindparam("job")) & (evaluations.c.lease == lease.token)
+    write = evaluations.update().where(is_held)
     for job, score in zip(lease.jobs, scores, strict=True):
         values = score_columns(score) | {"scored_at": now, "lease": None, "lease_until": None}
         values["sketch"] = asdict(sketch) if (sketch := (sketches or {}).get(job.id)) else None
         values["question_key"] = question_key(job.content.query) if job.content else None
-        if connection.execute(_held(lease).where(evaluations.c.id == job.id), values).rowcount:
+        if connection.execute(write, values | {"job": job.id}).rowcount:
             written.append((job, score))
             known = {name: getattr(job, name) for name in _JOB_COLUMNS}
             results.append(known | values | {"reason": job.purpose})
