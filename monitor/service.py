@@ -16,7 +16,7 @@ from monitor.errors import UserError
 from monitor.pipeline.canary.verdicts import Canaries
 from monitor.pipeline.drift.worker import DriftWorker
 from monitor.pipeline.maintenance import StoreMaintenance
-from monitor.pipeline.objectives import ObjectiveGauges
+from monitor.pipeline.metrics.objective_gauges import ObjectiveGauges
 from monitor.pipeline.own.worker import OwnScoringWorker
 from monitor.pipeline.runtime import Runtime
 from monitor.pipeline.scoring.scorer_process import ScorerFactory
