@@ -9,6 +9,7 @@ from monitor.demo.traffic import HEALTHY, SERVICE, Traffic
 from monitor.drift.status import AlarmStatus, SuspectStatus
 from monitor.durations import DAY
 from monitor.pipeline.drift.updates import record_alarms
+from monitor.signals.endings import WHOLE
 from monitor.store.dialects import insert_rows
 from monitor.store.engines import to_json
 from monitor.store.events import traffic
@@ -43,7 +44,8 @@ def _insert(connection, shapes, numbers, sample_every, start, step):
     for number in numbers:
         kind, time, key = number % len(shapes), start + number * step, (SERVICE, f"r-{number:07}")
         shape, is_sampled, hour = shapes[kind], number % sample_every == 0, traffic.hour_of(time)
-        exchanges.append((*key, time, int(is_sampled), time, 4, None, None, None, details[kind]))
+        joined = (time, 4, None, None, None, details[kind], *WHOLE)
+        exchanges.append((*key, time, int(is_sampled), *joined))
         counts[SERVICE, hour, "requests"] += 1
         for stage in shape["latency_ms"]:
             counts[SERVICE, hour, f"latency:{stage}:{chance.choice((0.5, 1, 1.5, 2, 3)):g}"] += 1
