@@ -4,9 +4,17 @@ python -m benchmarks.service.growth [--events N]
 """
 
 import argparse
+from bisect import bisect_left, bisect_right
 
 from benchmarks.service.ingest import ingest_service, progress
 from benchmarks.service.load import Events, produce, scratch_broker
+
+
+def points_around(points, least, most):
+    """The points between these counts of events, and one on each side: a batch may be longer."""
+    counts = [point[0] for point in points]
+    first = max(bisect_right(counts, least) - 1, 0)
+    return points[first : bisect_left(counts, max(most, counts[first] + 1)) + 1]
 
 
 def main():
@@ -33,7 +41,7 @@ def main():
     print("|---|---|---|---|")
     unit, rows = count / 21, []
     for middle in (2, 10, 20):
-        span = [point for point in points if abs(point[0] - middle * unit) <= unit]
+        span = points_around(points, (middle - 1) * unit, (middle + 1) * unit)
         events, seconds, cpu, _ = (
             end - start for start, end in zip(span[0], span[-1], strict=True)
         )
