@@ -36,6 +36,7 @@ SPANS = 3 * 760  # Of an export.
 BODY = 31 * 2**20
 TEXT = (CONTEXT * 1000)[:40_000]
 EXPORT = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
+GZIP = grpc.Compression.Gzip
 AVRO = {
     "type": "record",
     "name": "Answer",
@@ -52,8 +53,12 @@ class CappedService(ServiceProcess):
     cap = 0
 
     def process_options(self):
-        limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (self.cap, self.cap))
-        return super().process_options() | {"preexec_fn": limit}
+        return super().process_options() | {"preexec_fn": self._limit}
+
+    def _limit(self):
+        resource.setrlimit(resource.RLIMIT_DATA, (self.cap, self.cap))
+        # It counts each thread's whole stack too, which is 8 MiB by default.
+        resource.setrlimit(resource.RLIMIT_STACK, (2**20, 2**20))
 
     def peak(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -155,12 +160,12 @@ def cases(broker, registry):
         ),
         "16 such exports over gRPC": lambda: sent(over_grpc(16), grpc_port=free_port()),
         "32 such exports over gRPC, in gzip": lambda: sent(
-            over_grpc(32, compression=grpc.Compression.Gzip), grpc_port=free_port()
+            over_grpc(32, compression=GZIP), grpc_port=free_port()
         ),
         "All ways at once, with emoji and 500,000 values an event": lambda: backlog(
             wide,
             3000,
-            posts(4, array(wide)) + posts(4, array(empty)) + over_grpc(4),
+            posts(4, array(wide)) + posts(4, array(empty)) + over_grpc(4, compression=GZIP),
             grpc_port=free_port(),
         ),
     }

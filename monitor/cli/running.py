@@ -1,8 +1,10 @@
 """Running a long-lived command: traces, and a prompt end on SIGTERM or Ctrl-C."""
 
 import asyncio
+import ctypes
 import gc
 import os
+import platform
 import signal
 import threading
 from collections.abc import Callable, Coroutine
@@ -17,10 +19,12 @@ log = structlog.get_logger(__name__)
 
 _DEADLINE_SECONDS = 9.0
 _FLUSH_SECONDS = 1.5
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def run_until_signalled(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Run `main` with traces set up, and cancel it on a signal."""
+    _share_one_heap()
     flush_spans = configure_tracing()
     # A batch is tens of thousands of short-lived objects with no cycles. At the default of 700,
     # the collector walks each of them again and again.
@@ -31,6 +35,12 @@ def run_until_signalled(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
         flushing = threading.Thread(target=flush_spans, daemon=True)
         flushing.start()
         flushing.join(_FLUSH_SECONDS)
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, which stays as large as the largest export it unpacked."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 async def _cancel_on_signal(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
