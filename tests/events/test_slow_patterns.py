@@ -2,6 +2,7 @@
 
 import random
 import re
+import threading
 import warnings
 
 import pytest
@@ -27,14 +28,25 @@ def little_time(monkeypatch):
     monkeypatch.setattr(pacing, "_SHARE_OF_TIME", 0)
     monkeypatch.setattr(pacing, "_overdrawn", set())
     yield
-    with pacing._is_watching:
-        pacing.pace_of.cache_clear()
+    pacing._watched.submit(pacing.pace_of.cache_clear).result()
 
 
 def test_a_file_does_not_wait_for_a_slow_check_and_takes_no_old_value_for_it():
     own = SignalSettings(checks={"slow": {"must_match": SLOW}, "a": {"must_match": "a"}}).own
     readings = read_answer(own, {"slow": True}, LETTERS)
     assert (readings.values, readings.faults) == ({"a": 1}, {"slow": Fault.SHED})
+
+
+def test_many_slow_checks_start_one_long_search_at_a_time():
+    patterns = [f"{SLOW}{number}" for number in range(8)]
+    checks = {f"slow{number}": {"must_match": one} for number, one in enumerate(patterns)}
+    release = threading.Event()
+    pacing._watched.submit(release.wait)
+    try:
+        assert set(SignalSettings(checks=checks).own.check(LETTERS).values()) == {None}
+        assert len(pacing._left_running) == 1
+    finally:
+        release.set()
 
 
 def test_a_slow_sentence_pattern_is_named_once_and_the_others_go_on():

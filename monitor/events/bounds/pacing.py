@@ -3,10 +3,8 @@
 RE2 is linear, but at worst it runs each of a pattern's instructions on each byte of a text.
 """
 
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -54,7 +52,7 @@ class Pace:
 
 _overdrawn: set[Pace] = set()
 _watched = ThreadPoolExecutor(1, "patterns")
-_is_watching = threading.Lock()
+_left_running: set[Future[bool]] = set()
 
 
 @cache
@@ -69,19 +67,16 @@ def paced_search(compiled: Any, pace: Pace, text: bytes) -> bool | None:
         return None
     if compiled.programsize * len(text) <= _MOST_STEPS_UNWATCHED:
         return _search(compiled, pace, text)
-    # RE2 cannot be interrupted. It can be left to finish in another thread, one search at a time.
-    if _is_watching.acquire(timeout=_FREE_SECONDS if pace.owed else credit):
-        with suppress(TimeoutError):
-            return _watched.submit(_search_watched, compiled, pace, text).result(credit)
-    pace.charge(credit)
-    return None
-
-
-def _search_watched(compiled: Any, pace: Pace, text: bytes) -> bool:
+    # RE2 cannot be interrupted, but it can be left to finish in another thread.
+    if _left_running:
+        return None
+    search = _watched.submit(_search, compiled, pace, text)
     try:
-        return _search(compiled, pace, text)
-    finally:
-        _is_watching.release()
+        return search.result(credit)
+    except TimeoutError:
+        _left_running.add(search)
+        search.add_done_callback(_left_running.discard)
+        return None
 
 
 def _search(compiled: Any, pace: Pace, text: bytes) -> bool:
