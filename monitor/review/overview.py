@@ -49,6 +49,11 @@ class ServiceSummary:
     status: ServiceStatus
     skew: Skew | None = None
 
+    @property
+    def is_learning(self) -> bool:
+        """It may be so in the state `backfill` too, since a replay can teach a baseline."""
+        return self.state in ("learning", "backfill") and self.progress < 1
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -168,8 +173,8 @@ def _summary(
         state = "drifting"
     elif counts["requests"] and lacks_scores(connection, service, progress < 1, now):
         state = "unscored"
-    elif progress < 1:
-        state = "learning"
     elif skew and skew.age > 0:
         state = "backfill"
+    elif progress < 1:
+        state = "learning"
     return ServiceSummary(service, state, progress, status, skew)

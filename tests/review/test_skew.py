@@ -42,7 +42,9 @@ async def test_local_time_with_no_zone_is_reported_until_it_is_mended(site, cloc
     assert {one.labels["service"]: one.value for one in counted} == {"shop": 11, "legal": 0}
     assert [(entry["log_level"], entry["service"]) for entry in logs] == [("warning", "shop")]
     finding = "The latest 10 events of shop were all backfill, the newest 5h old."
-    assert finding in await (await site.client.get("/?service=shop")).text()
+    page = await (await site.client.get("/?service=shop")).text()
+    assert finding in page and "Learning what is normal" in page
+    assert "Only backfill" in await (await site.client.get("/?service=legal")).text()
     check_store(Checklist(), site.settings, 0)
     assert f"warn  {finding}" in capsys.readouterr().out
 

@@ -56,7 +56,7 @@ class OverviewPages(PageGroup):
         if others := [summary.service for summary in summaries if summary is not chosen]:
             headlines |= await site.read(load_headlines, others, window.since, now, window.excess)
         set_command = None
-        if chosen.state == "learning" and await site.read(can_end_learning, service, start, now):
+        if chosen.is_learning and await site.read(can_end_learning, service, start, now):
             words = ("set", "--since", since, "--provisional")
             set_command = site.baseline_command(request, service, *words)
         faults = trace_faults(
