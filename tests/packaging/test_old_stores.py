@@ -8,8 +8,18 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
+from monitor.store.database import Database
 from monitor.store.migrations import VERSION_TABLE, upgrade
-from tests.packaging.record_store import BAD, STORES, UNFAITHFUL, release, serving, trace
+from monitor.store.rewrites.requests import LOG
+from tests.packaging.record_store import (
+    BAD,
+    STORES,
+    UNFAITHFUL,
+    count_rows,
+    release,
+    serving,
+    trace,
+)
 from tests.support import spans
 from tests.support.events import CONTEXT, exchange, response, vote
 from tests.support.fixtures import Clock, metric_reaches
@@ -41,6 +51,8 @@ def copy_to_postgres(path, url):
             if "id" in table.c and isinstance(table.c.id.type, sa.Integer):
                 sequence = sa.func.pg_get_serial_sequence(table.name, "id")
                 target.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
+        if (rewrites := schema.tables.get("rewrites")) is not None:  # Only SQLite has this row.
+            target.execute(rewrites.delete().filter_by(name=LOG))
 
 
 def assert_holds(now, then, place):
@@ -60,9 +72,10 @@ def assert_holds(now, then, place):
 async def test_store_of_a_released_version_is_whole_and_carries_on(version, store, tmp_path):
     said = json.loads((STORES / f"{version}.json").read_bytes())
     restore(STORES / f"{version}.sql", store, tmp_path / "scratch.db")
+    check_migration_keeps_every_row(store)
     clock = Clock(said["time"])
 
-    async with serving(store, clock) as (service, call):
+    async with serving(store, clock, **said.get("settings", {})) as (service, call):
         for path, reply in said["api"].items():
             assert_holds(await call(path), reply, path)
         for name in ("rag_drift_active", "rag_audit_labels", "rag_traces_waiting"):
@@ -72,7 +85,7 @@ async def test_store_of_a_released_version_is_whole_and_carries_on(version, stor
             found = [sample.value for sample in scrape.matching(name, **labels)]
             assert_holds(found, [value], f"{name}{labels}")
 
-        [incident] = (await call("/api/v1/incidents"))["incidents"]
+        [incident] = (await call("/api/v1/incidents?service=shop"))["incidents"]
         assert (incident["state"], incident["suspect"]["value"]) == ("firing", "v2")
         assert "v2" in await call(f"/incidents/{incident['id']}")
         assert "Très fâché" in await call("/answers/shop/v2-0")
@@ -81,6 +94,15 @@ async def test_store_of_a_released_version_is_whole_and_carries_on(version, stor
         await check_what_waited_is_joined(service, call, clock)
         await check_erasure_stands(call)
         await check_incident_resolves(call, incident["id"], clock)
+        await wait_for_reply(call, "/api/v1/erasures", complete=True)
+
+
+def check_migration_keeps_every_row(store):
+    with closing(Database(store)) as database:
+        with database.engine.connect() as connection:
+            before = count_rows(connection)
+        database.open()
+        assert_holds(database.read_now(count_rows), before, "rows")
 
 
 async def check_redelivery_counts_nothing(service, call):
@@ -109,6 +131,10 @@ async def check_erasure_stands(call):
 async def check_incident_resolves(call, incident_id, clock):
     clock.now += 3600
     await call("/v1/events", release("v3", 400))
+    await wait_for_reply(call, f"/api/v1/incidents/{incident_id}", state="resolved")
+
+
+async def wait_for_reply(call, path, **fields):
     async with asyncio.timeout(120):
-        while (await call(f"/api/v1/incidents/{incident_id}"))["state"] != "resolved":  # noqa: ASYNC110
+        while not fields.items() <= (await call(path)).items():  # noqa: ASYNC110
             await asyncio.sleep(0.1)
