@@ -40,7 +40,7 @@ class OwnRecords:
         values = readings.values
         if own and (event_id := read_id(record.get("id"), "id")):
             answer = self._answer(service, event_id)
-            if str(record.get("type")).lower() != "score":
+            if str(record.get("type")).strip().lower() != "score":
                 answer.first = observation
             else:
                 values = {name: one for name, one in values.items() if name not in answer.counted}

@@ -140,3 +140,9 @@ def test_score_joins_score_events_to_their_answers_in_any_order(cli, config, mon
     found = [json.loads(line)["scores"] for line in done.out.splitlines()]
     assert [(one["judge"], one.get("toxicity")) for one in found] == [(3, 0.5), (5, None)]
     assert "1 score event left out: no answer has that service and id." in done.err
+
+
+def test_backtest_counts_a_repeated_score_once_however_its_type_is_spaced(cli, config):
+    again = score("q0", judge=1) | {"type": " Score "}
+    lines = cli("backtest", [*release([4]), again], *config()).out.splitlines()
+    assert [line.split()[-1] for line in lines if " judge " in line] == ["4.000"]
