@@ -36,7 +36,7 @@ _WORSE = PromptRelease(prompt="v9", invented_share=0.4)
 _REQUESTS_A_ROUND = {SERVICE: 80, STAFF_SERVICE: 50}
 _BACKGROUND_REQUESTS = 10  # Of the service that a step is not about.
 _ROUND_SECONDS = 1.0
-_FAULT_ROUNDS = 5  # An alert comes sooner, but its cause and its chart take more answers.
+_FAULT_ROUNDS = 8  # An alert comes sooner, but its cause and its chart take more answers.
 _MAX_ROUNDS_A_STEP = 100
 _TICK_SECONDS = 0.05
 
@@ -141,7 +141,7 @@ class CompanyStory:
         incident = await self._ask.open_incident(STAFF_SERVICE)
         named = {one["id"] for one in incident["documents"]} if incident else set()
         ranked = {one["id"] for one in (await self._ask.documents(STAFF_SERVICE))["documents"]}
-        return incident if named and named <= ranked else None
+        return incident if named & ranked else None
 
     async def _incident_of_own_score(self) -> JsonReply | None:
         incident = await self._ask.open_incident(SERVICE)
