@@ -98,4 +98,4 @@ async def test_the_title_and_the_suspect_say_what_each_covers(firing):
     assert alarm.suspect.count < alarm.count == 48
     text = (await site.page(f"/incidents/{incident.id}")).text
     assert "48 scores in the drift test" in text
-    assert f"covers the {alarm.suspect.count} scores with this label" in text
+    assert f"from the last diagnosis, over {alarm.suspect.count} scores" in text
