@@ -3,9 +3,10 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import structlog
 from opentelemetry import trace
@@ -16,6 +17,8 @@ from monitor.errors import UserError, format_frames
 
 # These log every retry of an outage, which we report once, and some quote what they were sent.
 _SILENCED = ("aiokafka", "alembic", "aiohttp.access", "aiohttp.server", "sqlalchemy")
+
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 _tracer = trace.get_tracer("rag-monitor", __version__)
 
@@ -71,14 +74,20 @@ def collect_tracebacks() -> set[str]:
     return tracebacks
 
 
-def configure_tracing() -> Callable[[], None]:
+def configure_tracing(own_ports: Collection[int]) -> Callable[[], None]:
     """Export spans if the standard OTEL_* variables ask for it. Gives the function that flushes."""
     variables = os.environ
-    has_endpoint = any(
-        variables.get(f"OTEL_EXPORTER_OTLP_{part}ENDPOINT") for part in ("", "TRACES_")
+    endpoint = variables.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") or variables.get(
+        "OTEL_EXPORTER_OTLP_ENDPOINT", ""
     )
-    exporters = variables.get("OTEL_TRACES_EXPORTER") or ("otlp" if has_endpoint else "none")
+    exporters = variables.get("OTEL_TRACES_EXPORTER") or ("otlp" if endpoint else "none")
     if "otlp" not in exporters or variables.get("OTEL_SDK_DISABLED", "").lower() == "true":
+        return lambda: None
+    if _is_own_address(endpoint, own_ports):
+        # They were meant for an application that shares our shell or our file of variables.
+        structlog.get_logger(__name__).info(
+            "The OTEL_* variables name this monitor, so it exports no spans of its own."
+        )
         return lambda: None
 
     from opentelemetry.sdk.resources import Resource
@@ -92,6 +101,14 @@ def configure_tracing() -> Callable[[], None]:
     provider.add_span_processor(BatchSpanProcessor(_span_exporter()))
     trace.set_tracer_provider(provider)
     return provider.shutdown
+
+
+def _is_own_address(endpoint: str, own_ports: Collection[int]) -> bool:
+    try:
+        address = urlsplit(endpoint if "//" in endpoint else f"//{endpoint}")
+        return address.hostname in _THIS_MACHINE and address.port in own_ports
+    except ValueError:
+        return False
 
 
 def _span_exporter() -> Any:

@@ -14,6 +14,7 @@ from typing import Any
 import structlog
 
 from monitor.telemetry import configure_tracing
+from monitor.web.settings import ServerSettings
 
 log = structlog.get_logger(__name__)
 
@@ -22,10 +23,12 @@ _FLUSH_SECONDS = 1.5
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
-def run_until_signalled(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
+def run_until_signalled(
+    main: Callable[[], Coroutine[Any, Any, None]], settings: ServerSettings
+) -> None:
     """Run `main` with traces set up, and cancel it on a signal."""
     _share_one_heap()
-    flush_spans = configure_tracing()
+    flush_spans = configure_tracing([port for port in (settings.port, settings.grpc_port) if port])
     # A batch is tens of thousands of short-lived objects with no cycles. At the default of 700,
     # the collector walks each of them again and again.
     gc.set_threshold(100_000, 10, 10)

@@ -37,7 +37,7 @@ def run_checks(settings: Settings, records: int, show: int, with_models: bool) -
     if settings.kafka:
         asyncio.run(check_kafka(report, settings, records, show))
     else:
-        report.skip("No broker is set, so events come by HTTP only. --kafka names one.")
+        report.skip("No broker is set, so events come by HTTP or OTLP. --kafka names one.")
     report.section("Models")
     if not with_models:
         report.skip("--no-models was given.")

@@ -55,7 +55,10 @@ class StoredAnswer:
 def load_answer(connection: Connection, key: Key) -> StoredAnswer:
     stored = load_exchanges(connection, [key]).get(key)
     if stored is None:
-        raise NotFoundError("There is no such answer. It has not arrived yet, or it has expired.")
+        raise NotFoundError(
+            "There is no such answer. It has not arrived yet, or it has expired. A trace takes "
+            "about 15 seconds, and needs an instrumented LLM call, retrieval or agent."
+        )
     return StoredAnswer(
         stored.joined,
         load_texts(connection, [key]).get(key),

@@ -22,8 +22,7 @@ OUTCOMES = {
     "refusal": "The service declined to answer, so there are no claims to check.",
     "no_claims": "The answer states no facts, so there are no claims to check.",
     "no_context": "No context came with the answer, so its claims cannot be checked.",
-    "unknown_context": "Its trace does not show the contexts, so its claims cannot be checked. "
-    "That is no empty retrieval.",
+    "unknown_context": "Its trace does not show the contexts, so its claims cannot be checked.",
     "unsupported_language": "The scorer cannot read this language.",
     "too_long": "It has more claims or contexts than the scorer checks for one answer.",
     "error": "The scorer failed on this answer.",

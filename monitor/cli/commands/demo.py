@@ -45,7 +45,7 @@ def demo(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every encoding has the chart's blocks.
     play = run_demo if act == 1 else run_company_demo
-    run_until_signalled(lambda: play(settings, speed, stay))
+    run_until_signalled(lambda: play(settings, speed, stay), settings)
 
 
 def demo_traffic(

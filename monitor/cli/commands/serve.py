@@ -58,4 +58,4 @@ def serve(
         async with Service(settings) as service:
             await service.wait()
 
-    run_until_signalled(run)
+    run_until_signalled(run, settings)

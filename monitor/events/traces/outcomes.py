@@ -34,7 +34,8 @@ _FAULTS = {
     TraceOutcome.NO_ANSWER_TEXT: (
         "have no text of an answer",
         "Turn on content capture in the instrumentation, as with "
-        "`OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT`, or set `rag.answer` on a span.",
+        "`OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY` (`true` in older ones). If "
+        "it sends messages as logs, export those here too. Or set `rag.answer` on a span.",
     ),
     TraceOutcome.ONLY_TOOL_CALL: (
         "end with a call of a tool",
@@ -68,10 +69,18 @@ def trace_faults(
     # Those whose text was not kept may have had any fault, or none.
     total = sum(counts.values()) - counts.get(TraceOutcome.TEXT_NOT_KEPT, 0)
     faults = []
-    for outcome, (fault, fix) in _FAULTS.items():
+    for outcome, (fault, _) in _FAULTS.items():
         if (number := counts.get(outcome, 0)) > total * _SHARE_WORTH_A_WARNING:
-            would_help = outcome in _LACK_CONTEXTS and not contexts_from_prompt
             share = f"{number:,} of {counted(total, 'recent trace')}"
             finding = f"{share} {fault}. They get no faithfulness."
-            faults.append((finding, f"{_TRY_THE_PROMPT} {fix}" if would_help else fix))
+            if total == 1:
+                finding = f"Recent traces {fault} (1 of 1). They get no faithfulness."
+            faults.append((finding, trace_fix(outcome, contexts_from_prompt)))
     return faults
+
+
+def trace_fix(outcome: TraceOutcome, contexts_from_prompt: bool) -> str:
+    """What to change so that traces with this fault can be scored."""
+    _, fix = _FAULTS[outcome]
+    would_help = outcome in _LACK_CONTEXTS and not contexts_from_prompt
+    return f"{_TRY_THE_PROMPT} {fix}" if would_help else fix

@@ -11,6 +11,8 @@ from monitor.durations import format_time
 from monitor.errors import UserError
 from monitor.events.joining import Joined
 from monitor.events.schema import Content
+from monitor.events.traces.outcomes import TraceOutcome, trace_fix
+from monitor.review import NotFoundError
 from monitor.review.answers import (
     StoredAnswer,
     label_answer,
@@ -19,7 +21,9 @@ from monitor.review.answers import (
     own_label,
     request_score,
 )
+from monitor.scoring.results import Outcome
 from monitor.store.dialects import Key
+from monitor.store.events.exchanges import load_exchanges
 from monitor.store.review.answers import SCORES
 from monitor.web.highlights import context_pieces
 from monitor.web.pages.inputs import parameter, read_body, read_label, read_seen
@@ -43,7 +47,7 @@ class AnswerPages(PageGroup):
         ]
 
     async def page(self, request: web.Request) -> web.Response:
-        answer = await self.site.read(load_answer, _key(request))
+        answer = await self._find(request)
         content, evaluation = answer.content or Content(), answer.evaluation
         claims = (evaluation and evaluation["claims"]) or []
         own = self.site.settings.for_service(answer.exchange.service)
@@ -59,6 +63,9 @@ class AnswerPages(PageGroup):
             evidence=(context_pieces(c.text, i, claims) for i, c in enumerate(content.contexts)),
             trace_url=trace_url(own.trace_url, answer.exchange),
             own_settings=own,
+            trace_advice=_trace_advice(
+                answer, self.site.settings.takes_contexts_from_prompt(answer.exchange.service)
+            ),
         )
 
     async def api(self, request: web.Request) -> web.Response:
@@ -69,7 +76,7 @@ class AnswerPages(PageGroup):
         answer, which may be empty.
         """
         allow_only(request)
-        answer = await self.site.read(load_answer, _key(request))
+        answer = await self._find(request)
         own = self.site.settings.for_service(answer.exchange.service)
         url = trace_url(own.trace_url, answer.exchange)
         return await self.site.json(_view(answer) | {"trace_url": url})
@@ -101,6 +108,21 @@ class AnswerPages(PageGroup):
         """
         return await self.site.json({"queued": await self._score(_key(request))}, status=202)
 
+    async def _find(self, request: web.Request) -> StoredAnswer:
+        """The answer, or a 404 that names the caller's other service that has its id."""
+        key = _key(request)
+        try:
+            return await self.site.read(load_answer, key)
+        except NotFoundError:
+            others = [(service, key[1]) for service in await self.site.services(request)]
+            found = await self.site.read(load_exchanges, others)
+            if not found or key in found:
+                raise
+        raise NotFoundError(
+            f"There is no such answer here, but the service {min(found)[0]} has one with this id. "
+            "An event's `service` or a trace's OTEL_SERVICE_NAME decides where it goes."
+        )
+
     async def _label(self, request: web.Request) -> str:
         key, body = _key(request), await read_body(request)
         label = read_label(self.site, request, body, key)
@@ -112,6 +134,23 @@ class AnswerPages(PageGroup):
         queued = await self.site.write(request_score, key, self.site.now())
         self.site.runtime.ingest.work_queued.set()
         return queued
+
+
+def _trace_advice(answer: StoredAnswer, contexts_from_prompt: bool) -> list[str]:
+    """How to record what a trace lacked. Its result is not stored, so this goes by the gaps."""
+    exchange = answer.exchange
+    if exchange.id != exchange.trace_id or exchange.failed:
+        return []
+    if exchange.contexts_unknown:
+        return [trace_fix(TraceOutcome.NO_RETRIEVAL, contexts_from_prompt)]
+    if not answer.evaluation or answer.evaluation["outcome"] != Outcome.NO_TEXT:
+        return []
+    capture = trace_fix(TraceOutcome.NO_ANSWER_TEXT, contexts_from_prompt)
+    one_span = trace_fix(TraceOutcome.ONLY_TOOL_CALL, contexts_from_prompt)
+    return [
+        f"Does the trace lack the text? {capture}",
+        f"Is it one step of a tool loop? {one_span}",
+    ]
 
 
 def trace_url(template: str | None, exchange: Joined) -> str | None:

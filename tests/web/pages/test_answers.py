@@ -76,6 +76,16 @@ async def test_any_id_has_a_link_that_leads_to_its_answer(new_site):
     assert "no such answer" in (await site.page("/answers/shop/%00", 404)).text
 
 
+async def test_an_answer_under_another_service_is_named_to_those_who_may_see_it(new_site):
+    secret = "0123456789abcdef" * 2
+    team = {"name": "team", "token": secret, "services": ["shop", "help"], "access": "read"}
+    site = await new_site(tokens=[team])
+    await site.add(exchange("r-1", service="help"), exchange("r-2", service="legal"))
+    site.client.session.headers["Authorization"] = f"Bearer {secret}"
+    assert "the service help has one" in (await site.page("/answers/shop/r-1", 404)).text
+    assert "legal" not in (await site.page("/answers/shop/r-2", 404)).text
+
+
 async def test_a_label_can_be_changed_and_outlives_retention_but_not_erasure(site, clock):
     await site.add(exchange(user_id="u-1"), exchange("r-2"))
     await site.label("r-1", faithful=True)

@@ -136,12 +136,7 @@ def _open(value: Any, depth: int) -> list[Context] | None:
         return None
     if isinstance(value, list):
         # A list of records or of words stays whole, so that it can be counted and compared.
-        opened = [
-            _unwrap(item, depth - 1)
-            if isinstance(item, str) and " " in item
-            else _open(item, depth)
-            for item in map(_first_of_scored, value)
-        ]
+        opened = [_open_item(item, depth) for item in map(_first_of_scored, value)]
         return None if None in opened else [one for group in opened for one in group or ()]
     if _is_document(value):
         return list(read_documents([value]))
@@ -161,6 +156,17 @@ def _open(value: Any, depth: int) -> list[Context] | None:
         [hit] = read_documents([{"id": first_of(value, "filename", "id"), **value, "text": "-"}])
         return [Context(one.text, hit.id, hit.score) for one in _unwrap(text, depth - 1)]
     return None
+
+
+def _open_item(item: Any, depth: int) -> list[Context] | None:
+    if isinstance(item, str) and " " in item:
+        return _unwrap(item, depth - 1)
+    found, fields = _open(item, depth), as_dict(item)
+    passage = first_of(fields, "text", "content")
+    if found is None and fields.get("id") and isinstance(passage, str) and " " in passage:
+        # A hit with more fields, such as a title or a URL. They stay: an answer may rely on them.
+        return list(read_documents([fields | {"text": json.dumps(fields, ensure_ascii=False)}]))
+    return found
 
 
 def _first_of_scored(item: Any) -> Any:

@@ -90,6 +90,16 @@ def test_a_tools_passages_are_a_context_each(found):
     assert texts_of(assemble(_tool(found), LLM, ROOT)[0]) == [CONTEXT, OTHER]
 
 
+def test_a_tools_hits_keep_their_ids_and_lose_no_field():
+    hits = [
+        {"id": "kb-1", "title": "Warranty", "text": CONTEXT, "score": 0.9},
+        {"id": 2, "url": "https://example.com/returns", "content": OTHER},
+    ]
+    contexts = assemble(_tool({"results": hits}), LLM, ROOT)[0].content.contexts
+    assert [(one.id, one.score) for one in contexts] == [("kb-1", 0.9), ("2", None)]
+    assert [json.loads(one.text) for one in contexts] == hits
+
+
 @pytest.mark.parametrize("nothing", ["[]", {"content": [TEXT_PART], "isError": True}])
 def test_a_tool_that_found_nothing_is_an_empty_retrieval(nothing):
     exchange, result = assemble(_tool(nothing), LLM, ROOT, contexts_from_prompt=True)
