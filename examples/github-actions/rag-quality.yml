@@ -74,7 +74,11 @@ jobs:
         run: |
           flags=(--metrics "$METRICS")
           if [ -n "$TARGET" ]; then flags+=(--target "$TARGET"); fi
-          if [ -f baseline/report.json ]; then flags+=(--against baseline/report.json); fi
+          if [ -f baseline/report.json ]; then
+            flags+=(--against baseline/report.json)
+          elif [ "${GITHUB_EVENT_NAME:-}" = pull_request ]; then
+            echo "::warning::No passing night's report was found, so only thresholds apply."
+          fi
           if [ -f eval/waivers.yaml ]; then flags+=(--waivers eval/waivers.yaml); fi
           rag-monitor gate "$GOLDEN_SET" "${flags[@]}" \
             -o out/report.json -o out/report.html -o out/junit.xml -o out/summary.md

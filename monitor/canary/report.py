@@ -29,11 +29,13 @@ class CanaryReport:
     judgement: Judgement
     run: Run | None = None
     earlier: GivenVerdict | None = None  # On this run.
-    why_unseen: str = ""  # Where there is no run.
+    obstacle: str = ""  # Why it must wait, whatever the judgement.
 
     @property
     def verdict(self) -> Verdict:
-        return "wait" if self.run is None or self.run.is_away else self.judgement.verdict
+        if self.run is None or self.run.is_away or self.obstacle:
+            return "wait"
+        return self.judgement.verdict
 
     @property
     def is_news(self) -> bool:
@@ -44,18 +46,16 @@ class CanaryReport:
         run, growth = self.run, self.judgement.growth
         if self.verdict != "wait":
             return 0
-        if run is None or run.is_away or growth is None:
+        if run is None or run.is_away or self.obstacle or growth is None:
             return None
         return max(1, round((growth - 1) * run.requests * run.seconds_a_request))
 
     @property
     def reason(self) -> str:
-        if self.run is None:
-            return self.why_unseen
-        if self.run.is_away:
+        if self.run and self.run.is_away:
             was = f" Its verdict was {self.earlier.verdict}." if self.earlier else ""
             return f"It no longer gets requests, and is judged anew if it comes back.{was}"
-        return _reason(self.judgement)
+        return self.obstacle or _reason(self.judgement)
 
     def view(self, now: float) -> View:
         run, (service, label, value) = self.run, self.query.release

@@ -4,6 +4,7 @@ import inspect
 import io
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import Annotated, Any
@@ -146,3 +147,6 @@ def main() -> None:
         sys.exit(exit_status.BAD_INPUT)
     except BrokenPipeError:
         discard_stdout()
+    except Exception:  # Python's own status would be 1, which a script takes for a verdict.
+        traceback.print_exc()
+        sys.exit(exit_status.BAD_INPUT)

@@ -72,7 +72,7 @@ async def await_verdict(
         while True:
             try:
                 asked = await _of_only_service(canaries, query) if finds_service else query
-                view = await canaries.verdict(asked)
+                view = await _naming_services(canaries, await canaries.verdict(asked))
                 if view["verdict"] != "wait" or time.monotonic() >= started + patience:
                     return view
                 news = f"Waiting. {view['reason']}"
@@ -82,10 +82,18 @@ async def await_verdict(
                     raise
                 news = f"Trying again. {error}"
             if news != said:
-                notify(said := news)
+                notify(printable(said := news))
             waited = time.monotonic() - started
             pause = min(max(waited / 10, _POLL_SECONDS[0]), _POLL_SECONDS[1])
             await asyncio.sleep(min(pause, max(0, patience - waited)))
+
+
+async def _naming_services(canaries: Canaries | RemoteCanaries, view: View) -> View:
+    """Add to the reason which services there are, if the one asked about is not among them."""
+    names = [] if view["requests"] else await canaries.services()
+    if not names or view["service"] in names:
+        return view
+    return view | {"reason": f"{view['reason']} The services are: {listed(sorted(names), 20)}."}
 
 
 async def _of_only_service(canaries: Canaries | RemoteCanaries, query: CanaryQuery) -> CanaryQuery:

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from monitor.cli.app import main
 from monitor.errors import UserError
 from tests.canary.traffic import Rollout
 from tests.review.browsing import command
@@ -41,6 +42,8 @@ async def test_the_exit_status_is_the_verdict(rollout, flag):
 
     await site.send(exchange(service="legal"))
     assert "--service: legal, shop" in str((await canary("prompt=v2", *where)).exception)
+    mistyped = await canary("prompt=v2", "--service", "shpo", *where)
+    assert (mistyped.exit_code, "The services are: legal, shop." in mistyped.stdout) == (3, True)
     assert (await canary("prompt=v9", "--service", "shop", "--wait", "0.1s", *where)).exit_code == 3
 
 
@@ -64,3 +67,15 @@ def test_a_mistake_is_no_verdict(arguments, cause):
     error = command("canary", *arguments).exception
     assert isinstance(error, UserError)
     assert cause in str(error)
+
+
+def test_a_crash_is_no_rollback(monkeypatch, capsys):
+    def crash(*_):
+        raise MemoryError
+
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # Else `main` leaves it set.
+    monkeypatch.setattr("monitor.remote.canaries.await_verdict", crash)
+    monkeypatch.setattr("sys.argv", ["rag-monitor", "canary", "prompt=v2"])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert (stop.value.code, "MemoryError" in capsys.readouterr().err) == (2, True)

@@ -66,6 +66,29 @@ async def test_footer_is_a_ticket_and_a_click_leaves_it_out_until_taken_back(sto
     await site.post(f"{path[1:]}/sentences/other/ignore", status=404)
 
 
+async def test_release_that_brought_a_sentence_is_not_promoted_until_it_is_accepted(
+    store, new_desk
+):
+    site, take = await new_desk(store=store, drift_margin=0.3)
+
+    async def verdict(value, **more):
+        return await site.get("services/shop/canary", label="prompt", value=value, **more)
+
+    await take(with_footer(25))
+    [incident] = await take(with_footer(200) + questions(60, lambda index: FOOTER, "v9"))
+    held = await verdict("v8", against="v7")
+    assert {one["state"] for one in held["signals"].values()} == {"within_margin"}
+    assert (held["verdict"], held["seconds_left"]) == ("wait", None)
+    assert "One unsupported sentence is in 100% of its answers" in held["reason"]
+    assert (await verdict("v9", against="v8"))["verdict"] == "promote"  # It only kept it.
+
+    path = f"incidents/{incident['id']}"
+    [sentence] = (await site.get(path))["recurring_sentences"]
+    await site.post(f"{path}/sentences/{sentence['id']}/ignore")
+    await take(with_footer(5))
+    assert (await verdict("v8", against="v7"))["verdict"] == "promote"
+
+
 async def test_sentence_left_out_stays_on_the_page_while_another_keeps_it_firing(new_desk):
     site, take = await new_desk()
     footer = f"{FOOTER} Our teams love helping everyone every day."

@@ -112,9 +112,11 @@ def decide(
     """Judge a report by its thresholds and against an earlier run, then apply the waivers."""
     decision = by_thresholds(report)
     if report.has_too_many_errors:
+        [(cause, _)] = Counter(result.error for result in report.errors).most_common(1)
         decision.doubts.append(
             f"{len(report.errors):,} of {counted(len(report.rows), 'row')} could not be evaluated, "
-            f"and `max_error_rate` allows {report.settings.max_error_rate * 100:g}%."
+            f"and `max_error_rate` allows {report.settings.max_error_rate * 100:g}%. "
+            f"The commonest cause: {cause}."
         )
     else:
         waived = {waiver.metric for waiver in waivers if not waiver.why_not(None, today)}

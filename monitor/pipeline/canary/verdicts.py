@@ -10,6 +10,7 @@ from monitor.canary.releases import CanaryQuery, GivenVerdict
 from monitor.canary.report import CanaryReport, View
 from monitor.durations import DAY, HOUR
 from monitor.pipeline.canary.evidence import EvidenceLoader
+from monitor.pipeline.canary.obstacles import why_held, why_incomparable, why_unseen
 from monitor.pipeline.loops import repeat
 from monitor.pipeline.settings import PipelineSettings
 from monitor.store.canary import releases
@@ -29,14 +30,15 @@ def load_report(
     settings = settings.for_service(service)
     run, evidence = EvidenceLoader(connection, query, settings, now).load()
     if run is None:
-        why = f"No request with {label}={value} has come."
-        if service not in known_services(connection):
-            why = f"The service {service!r} has sent no event, or came after `max_services`."
-        return CanaryReport(query, judge(evidence, settings), why_unseen=why)
+        why = why_unseen(connection, service, label, value)
+        return CanaryReport(query, judge(evidence, settings), obstacle=why)
     given = None if query.since else releases.load_verdict(connection, query, terms_of(settings))
     earlier = given if given and given.until >= run.since else None
     judgement = judge(evidence, settings, earlier.verdict if earlier else "wait")
-    return CanaryReport(query, judgement, run, earlier)
+    if judgement.verdict == "rollback":
+        return CanaryReport(query, judgement, run, earlier)
+    why = why_incomparable(connection, query, now) or why_held(connection, query, run, now)
+    return CanaryReport(query, judgement, run, earlier, why)
 
 
 class Canaries:

@@ -12,6 +12,7 @@ from monitor.canary.series import Row
 from monitor.drift.observations import ending_levels, score_levels, vote_levels
 from monitor.events.schema import UNRATED
 from monitor.signals.registry import LATENCY, Signal, score_fields
+from monitor.signals.sketches import AnswerSketch
 from monitor.signals.values import UNJUDGED
 from monitor.store.dialects import is_sqlite
 from monitor.store.schema.own_tables import own_scores
@@ -43,11 +44,11 @@ class Stream:
         self, connection: sa.Connection, side: Side | None, times: Times, limit: int
     ) -> list[Row]:
         """The last `limit` in a range of event time, oldest first."""
-        return self._read(connection, self._select(connection, side, times), limit)
+        return self._read(connection, self.matching(connection, side, times), limit)
 
     def spread(self, connection: sa.Connection, side: Side, times: Times, limit: int) -> list[Row]:
         """All in the range, or about `limit` from all over it."""
-        query = self._select(connection, side, times)
+        query = self.matching(connection, side, times)
         count = connection.scalar(
             query.with_only_columns(sa.func.count(), maintain_column_froms=True)
         )
@@ -57,7 +58,9 @@ class Stream:
             query = query.where(point < math.ceil(65_536 * limit / count))
         return self._read(connection, query, 2 * limit)
 
-    def _select(self, connection: sa.Connection, side: Side | None, times: Times) -> sa.Select[Any]:
+    def matching(
+        self, connection: sa.Connection, side: Side | None, times: Times
+    ) -> sa.Select[Any]:
         query = self.query.where(self.table.c.event_time.between(*times))
         if side is None:
             return query
@@ -145,6 +148,21 @@ def own_stream(service: str, signal: Signal) -> Stream:
     query = query.where(own.service == service, own.definition == signal.field)
     query, labels = query.where(own.inclusion.is_not(None)), exchanges.c.details["labels"]
     return Stream(query, own_scores, labels, lambda record: {signal.name: 1 - record["shortfall"]})
+
+
+def latest_sketches(
+    connection: sa.Connection, service: str, side: Side, times: Times, limit: int
+) -> list[AnswerSketch]:
+    """Of one side's latest scored answers."""
+    query = score_stream(service).matching(connection, side, times)
+    query = query.with_only_columns(evaluations.c.sketch).order_by(evaluations.c.event_time.desc())
+    return [AnswerSketch.from_json(one) for one in connection.scalars(query.limit(limit)) if one]
+
+
+def latest_labels(connection: sa.Connection, service: str, limit: int) -> Sequence[dict[str, str]]:
+    """Of the service's latest requests."""
+    query = sa.select(endings.c.labels).where(_of_service(endings, service))
+    return connection.scalars(query.order_by(endings.c.event_time.desc()).limit(limit)).all()
 
 
 def time_of_request(connection: sa.Connection, service: str, from_last: int) -> float | None:

@@ -74,6 +74,19 @@ async def test_a_release_that_never_answers_is_rolled_back(rollout, values, fiel
     assert (reply["verdict"], states(reply)[signal]) == ("rollback", "worse")
 
 
+async def test_a_mistyped_release_is_told_what_did_come(new_site, store):
+    rollout = Rollout(await new_site(store=store, **WIDE))
+    await rollout.send(3, "v1", "v2")
+    replies = {
+        "prompt=V2": await rollout.verdict("V2"),
+        "prompt=v0": await rollout.verdict(against="v0"),
+        "promt=v2": await Rollout(rollout.site, label="promt").verdict(),
+    }
+    for asked, reply in replies.items():
+        assert (reply["verdict"], reply["seconds_left"]) == ("wait", None)
+        assert f"with {asked} has come. The latest have prompt=v2, prompt=v1." in reply["reason"]
+
+
 async def test_unscored_answers_are_no_evidence(new_site):
     site = await new_site(**WIDE)
     await site.send(*Rollout(site).events(60, "v1", "v2"))
