@@ -10,7 +10,7 @@ from scripts.references.markdown import table
 
 _COMMANDS = """\
 Results go to standard output; progress and logs go to standard error. The exit status is 0 for \
-done or passed, 1 for a failed gate, 2 for bad input or a crash, and 3 for an inconclusive result."""
+done or passed, 1 for a failed gate, 2 for an error, and 3 for an inconclusive result."""
 _HEADER = ["Argument", "Meaning"]
 _FILE_OPTIONS = [field.name for field in dataclasses.fields(FileFlags)]
 

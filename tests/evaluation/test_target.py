@@ -84,7 +84,7 @@ def test_an_endpoint_that_hangs_or_is_down_is_inconclusive(cli, endpoint, monkey
     endpoint.server_close()
     down = cli.eval(golden(2), "--target", endpoint.url)
     assert (hung.status, down.status) == (3, 3)
-    assert "target_timeout" in hung.out and "refused" in down.out
+    assert "target_timeout" in hung.out.partition("Inconclusive.")[2] and "refused" in down.out
 
 
 def test_a_reply_that_leaves_out_its_contexts_is_a_miss(cli, endpoint):
