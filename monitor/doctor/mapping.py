@@ -50,8 +50,14 @@ def _unmatched(target: str, path: str, values: Sequence[Any], noun: str) -> Iter
     steps = [split_path(option) for option in options]
     if any(_is_found(look_up(value, own)) for value in map(_filled, values) for own in steps):
         return
-    close = difflib.get_close_matches(options[0], count_fields(values), n=1, cutoff=0.8)
-    guess = f"Did you mean {close[0]}? " if close else ""
+    fields = count_fields(values)
+    # The list of fields gives whole paths, but a context's own are written from within it.
+    within = options[0].partition("[*].")[2]
+    if noun == "context" and within in fields:
+        guess = f"Did you mean {within}? This path starts within each context. "
+    else:
+        close = difflib.get_close_matches(options[0], fields, n=1, cutoff=0.8)
+        guess = f"Did you mean {close[0]}? " if close else ""
     yield (
         f"`{target}: {path}` matches 0 of {counted(len(values), noun)}.",
         f"{guess}Correct the path, unless the field is rarely sent.",

@@ -14,6 +14,7 @@ from monitor.doctor.mapping import mapping_faults
 from monitor.doctor.own_signals import check_scores
 from monitor.doctor.report import Checklist
 from monitor.doctor.samples import describe_event, of_each_type
+from monitor.doctor.services import check_near_names
 from monitor.doctor.traces import check_traces
 from monitor.durations import format_time
 from monitor.events.rejects import BadEventError, Reason, Reject
@@ -32,6 +33,7 @@ from monitor.sources.kafka.records import decode_records, is_json_export, positi
 
 _SHOWN_SERVICES = 15
 _SHOWN_CAUSES = 5
+_SHOWN_LABELS = 15
 _FASTEST_LIKELY_MS = 30
 
 
@@ -69,6 +71,7 @@ class RecordCheck:
         self._check_rejects(total, rejects, is_fatal=len(rejects) > len(events))
         if not holds_traces:
             self._check_mapping(records, events, rejects)
+        check_near_names(self._report, self._settings, {event.service for event in events})
         check_scores(self._report, self._settings, events)
         exchanges = [event for event in events if isinstance(event, Exchange) and not event.failed]
         if exchanges:
@@ -181,7 +184,9 @@ class RecordCheck:
         )
         for group, is_without, field, effect in lacks:
             if (number := sum(map(is_without, group))) > len(group) / 2:
-                self._report.warn(
+                is_fatal = field == "answer" and field in self._settings.mapping
+                say = self._report.fail if is_fatal and number == len(group) else self._report.warn
+                say(
                     f"{number} of {len(group)} have no `{field}`, so {effect}.",
                     "Send it, or point `mapping` at it.",
                 )
@@ -191,7 +196,20 @@ class RecordCheck:
                 f"The median latency is {median(totals):g} ms, which looks like seconds.",
                 "If it is, map your field to `latency_s`.",
             )
+        self._check_releases(whole)
         self._check_times(exchanges)
+
+    def _check_releases(self, exchanges: Sequence[Exchange]) -> None:
+        sent = {(event.service, label) for event in exchanges for label in event.labels}
+        untested = {
+            label
+            for service, label in sent
+            if label not in self._settings.for_service(service).drift_release_labels
+        }
+        if untested:
+            names = self._redact(", ".join(sorted(untested)[:_SHOWN_LABELS]))
+            self._report.ok(f"These labels are not tested as releases: {names}.")
+            self._report.detail("If one names your release, add it to `drift_release_labels`.")
 
     def _check_times(self, exchanges: Sequence[Exchange]) -> None:
         """Service by service, since one good clock would hide the others."""

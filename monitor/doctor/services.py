@@ -27,6 +27,18 @@ def check_service_names(report: Checklist, settings: Settings, seen: Collection[
         _check_names(report, f"The token `{token.name}`", sorted(token.services or ()), seen)
 
 
+def check_near_names(report: Checklist, settings: Settings, seen: Collection[str]) -> None:
+    """A topic's latest records may lack a quiet service, so only a near miss is suspect."""
+    others = {name.lower(): name for name in seen if name not in settings.services}
+    for service in settings.services:
+        close = difflib.get_close_matches(service.lower(), others, n=1, cutoff=0.8)
+        if close and service not in seen:
+            report.warn(
+                f"`services` names {service}, which none of these records has.",
+                f"Did you mean {others[close[0]]}? That service has only the general settings.",
+            )
+
+
 def _check_names(
     report: Checklist, subject: str, named: Collection[str], seen: Collection[str]
 ) -> None:

@@ -38,11 +38,11 @@ MAPPING = {
 
 @pytest.fixture
 def check(capsys):
-    def run(values, mapping=MAPPING, show=3):
+    def run(values, mapping=MAPPING, show=3, **given):
         place = {"topic": "t", "partition": 0, "timestamp": int(time.time() * 1000), "headers": ()}
         encoded = [v if isinstance(v, bytes) else json.dumps(v).encode() for v in values]
         records = [SimpleNamespace(value=v, offset=n, **place) for n, v in enumerate(encoded)]
-        settings = Settings(mapping=mapping, type_mapping=TYPES)
+        settings = Settings(mapping=mapping, type_mapping=TYPES, **given)
         RecordCheck(Checklist(), settings, show).check(records, holds_traces=False)
         return capsys.readouterr().out
 
@@ -71,6 +71,7 @@ def test_the_counts_add_up(check):
         ({"labels.prompt": "head.promptrev"}, "matches 0 of 9 records", "mean head.promptRev?"),
         ({"contexts.text": "_source.bdy"}, "matches 0 of 6 contexts", "mean _source.body?"),
         ({"contexts": "search.hits.hits[*].body"}, "matches 0 of 9 records", "Correct the path"),
+        ({"contexts.text": "search.hits.hits[*]._source.body"}, "0 of 6", "mean _source.body?"),
         ({"contexts": "search.hits"}, "`contexts.text` is not used", "probably search.hits.hits."),
         ({"rating": "vote.value"}, "2 ratings of 2 to 5", "`rating_scale: stars`"),
     ],
@@ -78,6 +79,21 @@ def test_the_counts_add_up(check):
 def test_a_mapping_that_reads_the_wrong_thing_is_warned_of(check, mistake, warning, hint):
     printed = check(TOPIC, MAPPING | mistake)
     assert warning in printed and hint in printed and "FAIL" not in printed
+
+
+def test_a_path_that_loses_every_answer_fails(check):
+    assert "FAIL  6 of 6 have no `answer`" in check(TOPIC, MAPPING | {"answer": "reply"})
+
+
+def test_a_mistyped_service_is_named_before_the_first_start_but_a_quiet_one_is_not(check):
+    assert "Did you mean shop?" in check(TOPIC, services={"Shops": {}})
+    assert "warn" not in check(TOPIC, services={"legal": {}, "shop": {}, "shops": {}})
+
+
+def test_a_label_that_is_not_tested_as_a_release_is_named(check):
+    mapping = MAPPING | {"labels.build": "head.promptRev"}
+    assert "not tested as releases: build." in check(TOPIC, mapping)
+    assert "not tested" not in check(TOPIC, mapping, drift_release_labels=["build", "prompt"])
 
 
 def test_a_typo_that_loses_every_vote_is_named(check):
