@@ -39,6 +39,13 @@ class Settings(ObjectiveSettings, WebSettings, KafkaSettings, SinkSettings, Scor
         hide_input_in_errors=True,
     )
 
+    @property
+    def recurring_sentence_pages(self) -> bool:
+        """Only a person can tell a footer from a false claim, and high stakes cannot wait."""
+        if "drift_page_signals" in self.model_fields_set:
+            return super().recurring_sentence_pages
+        return self.tier == "high-stakes"
+
 
 def load_settings(
     config: Path | None = None, environ: Mapping[str, str] | None = None, **flags: Any

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, ValidationInfo, field_validator
 
 from monitor.durations import DAY
-from monitor.signals.registry import SIGNALS, mean_signals
+from monitor.signals.registry import RECURRING_SENTENCE, SIGNALS, mean_signals
 from monitor.signals.settings import SignalSettings, declared_in
 
 ERROR_RATE = "error_rate"  # No signal of drift, but a canary is held to a margin on it.
@@ -38,7 +38,7 @@ class DriftSettings(SignalSettings):
     drift_page_signals: list[str] = Field(
         default_factory=lambda: [name for name, signal in SIGNALS.items() if signal.pages],
         description="The signals whose drift pages, beside your own with `page: true`. Other drift "
-        "opens a ticket.",
+        "opens a ticket. Unless it is set, the `high-stakes` tier adds `recurring_sentence`.",
     )
     drift_persistence_seconds: float = Field(
         default=300, ge=0, description="How long drift must last before it pages."
@@ -110,6 +110,10 @@ class DriftSettings(SignalSettings):
             return named
         built_in = [name for name in named if name in SIGNALS]
         return built_in + [name for name, one in own.items() if one.pages or name in named]
+
+    @property
+    def recurring_sentence_pages(self) -> bool:
+        return RECURRING_SENTENCE in self.drift_page_signals
 
     def has_set_margin(self, signal: str) -> bool:
         """Whether the user chose this signal's margin, even if only by repeating the default."""

@@ -231,7 +231,7 @@ def recurring_alarm(recurring: RecurringSentences, settings: DriftSettings) -> A
         rate = release.sightings / release.answers
         suspect = SuspectStatus(label, value, 0, rate, release.answers, 0, release.share)
     return AlarmStatus(
-        "page" if RECURRING_SENTENCE in settings.drift_page_signals else "ticket",
+        "page" if settings.recurring_sentence_pages else "ticket",
         0,
         chief.share,
         chief.last_seen - chief.began,

@@ -33,7 +33,7 @@ def changes(tmp_path, monkeypatch, capsys):
         config.write_text(f"drift_baseline_scores: 200\n{settings}")
         score(answers, format=Format.JSONL, reading=FileFlags())
         scores.write_text(capsys.readouterr().out)
-        backtest(scores, format, config, reading=FileFlags())
+        backtest(scores, format, config=config, reading=FileFlags())
         printed = capsys.readouterr().out
         return printed if format == Format.TABLE else list(map(json.loads, printed.splitlines()))
 
@@ -56,6 +56,20 @@ def test_footer_is_one_ticket_with_its_text_share_and_release_until_it_goes(chan
     assert (began["sentence"], began["current"]) == (FOOTER.rstrip("."), 1)
     assert began["suspect"] == {"label": "prompt", "value": "v8"}
     assert (ended["signal"], ended["state"]) == ("recurring_sentence", "resolved")
+
+
+@pytest.mark.parametrize(
+    ("settings", "pages"),
+    [
+        ("tier: high-stakes", True),
+        ("services: {legal: {tier: high-stakes}}", False),
+        ("tier: high-stakes\ndrift_page_signals: [faithfulness]", False),
+        ("drift_page_signals: [recurring_sentence]", True),
+    ],
+)
+def test_sentence_pages_where_stakes_are_high_unless_told_otherwise(changes, settings, pages):
+    found = changes(with_footer(40), settings)
+    assert fired(found, "page" if pages else "ticket") == {"recurring_sentence"}
 
 
 def test_table_names_the_sentence_and_says_that_nothing_paged(changes):

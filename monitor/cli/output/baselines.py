@@ -100,6 +100,11 @@ def _print_advice(views: Sequence[View]) -> None:
         service, signals = view["service"], view["signals"]
         advice = _blind_spots(service, signals)
         advice += [f"{service}: {notice}" for notice in view.get("notices", [])]
+        if signals.get("faithfulness", {}).get("state") == "learning":
+            advice.append(
+                f"{service} is still learning. Repeats of a question or a session count only now "
+                "and then. `baseline set --since 24h --provisional` skips the wait."
+            )
         if view["incident_url"]:
             advice.append(f"Drift is firing in {service}: {view['incident_url']}")
         for name, signal in signals.items():
