@@ -59,7 +59,7 @@ async def reach_baselines(
     if on_new_store:
         database = Database(location)
         is_new = database.is_sqlite and not Path(database.name).exists()  # noqa: ASYNC240
-        database.open()
+        database.open_for_command()
         if is_new:
             on_new_store(f"Created the store {database.name}.")
     else:

@@ -24,7 +24,8 @@ from monitor.store.failures import (
     describe,
     sqlstate,
 )
-from monitor.store.migrations import upgrade
+from monitor.store.migrations import current_schema, known_schemas, upgrade
+from monitor.store.occupancy import is_postgres_in_use, is_sqlite_in_use
 
 # For annotations outside the store, where nothing imports SQLAlchemy.
 Connection = sa.Connection
@@ -91,7 +92,7 @@ class Database:
         database = cls(location)
         if database.is_sqlite and not Path(database.name).exists():
             raise UserError(f"There is no store at {database.name}. {advice}")
-        database.open()
+        database.open_for_command()
         return database
 
     @property
@@ -123,6 +124,30 @@ class Database:
         except DATABASE_ERRORS as error:  # Such as another application's tables in the way.
             raise StoreUnavailableError(describe(error, self.name)) from None
         self.is_open = True
+
+    def open_for_command(self) -> None:
+        """Like `open`, but never migrates the store under a running older version."""
+        if self._is_used_by_older_version():
+            self.close()
+            raise UserError(
+                f"An older rag-monitor is using the store {self.name}, and this command would "
+                "migrate it. Use that version's command, or --url where there is one. To upgrade, "
+                "back the store up, stop the older version, and start `rag-monitor serve`."
+            )
+        self.open()
+
+    def _is_used_by_older_version(self) -> bool:
+        if self.is_sqlite and not Path(self.name).is_file():
+            return False
+        try:
+            if self._run(current_schema, False, waits.READ_SECONDS) not in known_schemas()[1:]:
+                return False
+            if not self.is_sqlite:
+                return self._run(is_postgres_in_use, False, waits.READ_SECONDS)
+            self.engine.dispose()  # Or our own connection would count.
+            return is_sqlite_in_use(self.name)
+        except DATABASE_ERRORS as error:
+            raise StoreUnavailableError(describe(error, self.name)) from None
 
     def close(self) -> None:
         for transaction in list(self._running):

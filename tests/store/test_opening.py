@@ -13,7 +13,7 @@ from alembic.runtime.migration import MigrationContext
 from monitor.errors import UserError
 from monitor.store import schema
 from monitor.store.database import Database
-from monitor.store.migrations import VERSION_TABLE
+from monitor.store.migrations import VERSION_TABLE, current_schema, known_schemas, upgrade
 from monitor.store.schema.tables import metadata
 from tests.support.service import ROOT
 
@@ -48,6 +48,21 @@ def test_a_store_from_a_newer_version_is_refused_by_name(store):
         database.write_now(lambda connection: connection.execute(newer))
         with pytest.raises(UserError, match="newer rag-monitor"):
             database.open()
+
+
+def test_a_command_migrates_no_store_that_an_older_version_has_open(store, caplog):
+    with closing(Database(store)) as older:
+        with older.engine.begin() as connection:
+            upgrade(connection, "0004")
+        with pytest.raises(UserError, match="An older rag-monitor is using the store"):
+            Database.open_existing(store)
+        with older.engine.connect() as connection:
+            assert current_schema(connection) == "0004"
+
+    with closing(Database.open_existing(store)) as database:
+        assert database.read_now(current_schema) == known_schemas()[0]
+        Database.open_existing(store).close()
+    assert caplog.text.count("Migrating the store from schema 0004") == 1
 
 
 def test_only_its_owner_can_read_a_new_store(tmp_path):

@@ -31,6 +31,7 @@ log = structlog.get_logger(__name__)
 
 _BATCH = 16  # Small, since fresh answers wait for the scorer meanwhile.
 _LEASE = 2 * MINUTE
+_LOG_INTERVAL = MINUTE
 _MAX_FAILURES = 5  # Each is waited out for a lease. After them, a batch that fails is left out.
 # New scores wait for this many answers, or for up to the second number if a paging signal needs it.
 _FIRST_ANSWERS = 200
@@ -62,6 +63,7 @@ class Rescoring:
         self._service = service
         self._settings = settings
         self._worker = secrets.token_hex(6)
+        self._logged_at = runtime.clock()
 
     async def step(self) -> bool:
         """Rescore one batch. Gives False if there is none for this replica at the moment."""
@@ -84,8 +86,19 @@ class Rescoring:
                 handover.pending += batch
                 handover.worker = None
         versions, successors = await database.read(self._conclude, handover)
+        was_blocking = self.progress.blocks_scores
         self.progress = await database.write(self._save, handover, versions, successors)
+        if was_blocking:
+            self._log_progress(len(handover.levels))
         return True
+
+    def _log_progress(self, scored: int) -> None:
+        about = {"service": self._service, "scored": scored}
+        if not self.progress.blocks_scores:
+            log.info("The new scorer has taken over. Scores are tested for drift again.", **about)
+        elif self._runtime.clock() >= self._logged_at + _LOG_INTERVAL:
+            self._logged_at = self._runtime.clock()
+            log.info("Still scoring kept answers again.", **about)
 
     def _look(self, connection: Connection) -> tuple[RescoringProgress, bool]:
         return self._assess(load_state(connection, self._service).state())

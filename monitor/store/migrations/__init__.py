@@ -1,5 +1,6 @@
 """Bringing a store to the present schema. Released migrations are never edited."""
 
+import logging
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from monitor.store.dialects import is_sqlite, lock
 from monitor.store.rewrites.postgres import drop_copies, keep_out_of_statistics
 from monitor.store.rewrites.requests import personal_tables
 from monitor.store.waits import allow_long_statements
+
+# Not structlog: in a command, which sets up no log, this one writes to standard error.
+log = logging.getLogger(__name__)
 
 # Its own name, since the database may be shared with an application that uses Alembic too.
 VERSION_TABLE = "rag_monitor_version"
@@ -47,6 +51,8 @@ def upgrade(connection: sa.Connection, revision: str = "head") -> None:
         )
     if current == known_schemas()[0]:
         return
+    if current is not None:
+        log.warning("Migrating the store from schema %s. Older versions will refuse it.", current)
     changes_postgres = not is_sqlite(connection)
     if changes_postgres:
         allow_long_statements(connection)

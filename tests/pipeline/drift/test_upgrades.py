@@ -57,7 +57,9 @@ async def test_no_score_is_compared_before_the_baseline_is_carried_over(new_repl
     assert "being scored again" in await notices(new)
 
     await old.score(healthy(10))  # A replica that has not been upgraded yet.
-    await upgrade(new, [])
+    with capture_logs() as logs:
+        await upgrade(new, [])
+    assert sum("has taken over" in line["event"] for line in logs) == 1
     assert new.gauge("baseline") == pytest.approx(0.57)
     assert (new.state(), new.gauge("active"), await notices(new)) == ("frozen", 0, "")
     assert saved_state(new).watches["faithfulness"].scores == 200
