@@ -204,9 +204,12 @@ def _signal_status(watch: Watch, signal: Signal, settings: DriftSettings) -> Sig
         throughput=state.throughput,
     )
     if baseline.is_usable:
-        status.limit = _limit(watch.thresholds(None), shown)
-        if watch.limits.has_wider_paging_margin:
-            status.paging_limit = _limit(watch.paging_thresholds(), shown)
+        limit = _limit(watch.thresholds(None))
+        paging = _limit(watch.paging_thresholds()) if watch.limits.has_wider_paging_margin else None
+        if paging is not None and (limit is None or paging > limit):
+            limit, paging = paging, None  # A small baseline may vouch for the page's test first.
+        status.limit = None if limit is None else shown(limit)
+        status.paging_limit = None if paging is None else shown(paging)
         status.detection_scores = watch.limits.detection_scores()
     if state.alarm:
         status.alarm = alarm_status(signal, state.alarm, settings)
@@ -216,9 +219,9 @@ def _signal_status(watch: Watch, signal: Signal, settings: DriftSettings) -> Sig
     return status
 
 
-def _limit(thresholds: tuple[Threshold, ...], shown: Callable[[float], float]) -> float | None:
+def _limit(thresholds: tuple[Threshold, ...]) -> float | None:
     # A baseline of few scores cannot vouch for its highest thresholds.
-    return next((shown(level) for level, limit in thresholds if math.isfinite(limit)), None)
+    return next((level for level, limit in thresholds if math.isfinite(limit)), None)
 
 
 def recurring_alarm(recurring: RecurringSentences, settings: DriftSettings) -> AlarmStatus | None:

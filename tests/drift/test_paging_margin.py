@@ -38,3 +38,11 @@ def test_status_shows_where_a_page_begins(every, margin):
     status = service_status(detector).signals["hallucination_rate"]
     assert status.limit == pytest.approx(status.baseline + 0.05)
     assert status.paging_limit == pytest.approx(status.baseline + margin, abs=0.005)
+
+
+def test_page_is_never_shown_to_begin_before_the_limit():
+    detector = DriftDetector(DriftSettings(drift_baseline_scores=100))
+    for row in Stream({"hallucination_rate": 1.0 * (np.arange(300) % 18 > 0)}).observations():
+        detector.observe(row)
+        status = service_status(detector).signals["hallucination_rate"]
+        assert status.paging_limit is None or status.limit <= status.paging_limit
