@@ -19,6 +19,7 @@ env:
   GOLDEN_SET: eval/golden.jsonl
   PREPARE: ./scripts/start-for-ci # Returns once the service answers.
   TARGET: http://127.0.0.1:8800/ask
+  # RAG_MONITOR_TARGET_CONCURRENCY: 1 # If a small runner makes a good build fail latency_p95.
 
   # Or, in place of those three, to gate a file that holds the answers, such as a Ragas CSV:
   # GOLDEN_SET: eval/answers.csv
