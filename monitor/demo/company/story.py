@@ -137,11 +137,13 @@ class CompanyStory:
         return await self._ask.open_incident(SERVICE) is None
 
     async def _incident_with_documents(self) -> JsonReply | None:
-        """The incident, once the documents page, which asks for more evidence, bears it out."""
+        """The incident, once it pages and the documents page bears out each of its suspects."""
         incident = await self._ask.open_incident(STAFF_SERVICE)
-        named = {one["id"] for one in incident["documents"]} if incident else set()
+        if incident is None or incident["severity"] != "page":
+            return None
+        named = {one["id"] for one in incident["documents"]}
         ranked = {one["id"] for one in (await self._ask.documents(STAFF_SERVICE))["documents"]}
-        return incident if named & ranked else None
+        return incident if named and named <= ranked else None
 
     async def _incident_of_own_score(self) -> JsonReply | None:
         incident = await self._ask.open_incident(SERVICE)
