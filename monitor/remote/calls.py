@@ -1,5 +1,6 @@
 """Calling the HTTP API of a running service."""
 
+import os
 from http import HTTPStatus
 from typing import Any
 
@@ -34,10 +35,10 @@ async def call(
         async with session.request(method, url + path, data=body) as response:
             reply = await response.json() if response.content_type == "application/json" else {}
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        raise UserError(
-            f"Cannot reach {url} ({type(error).__name__}). "
-            "Start `rag-monitor serve`, or check --url."
-        ) from None
+        number = type(error) is aiohttp.ClientConnectorError and error.errno
+        cause = os.strerror(number) if number else type(error).__name__
+        advice = "Start `rag-monitor serve`, or check --url."
+        raise UserError(f"Cannot reach {url} ({cause}). {advice}") from None
     if response.status == HTTPStatus.UNAUTHORIZED:
         raise UserError(f"{url} answered 401. {_token_advice(session, path)}")
     return response.status, reply if isinstance(reply, dict) else {}

@@ -47,6 +47,7 @@ def test_a_service_that_is_not_there_is_one_error():
     result = _replay(f"http://127.0.0.1:{free_port()}", [exchange()])
     assert result.returncode == 2
     assert result.stderr.splitlines()[-1].startswith("Error: Cannot reach")
+    assert "(Connection refused)" in result.stderr
 
 
 def test_a_mapped_file_without_ids_counts_once_however_often_it_is_replayed(service):
