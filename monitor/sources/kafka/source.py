@@ -188,7 +188,8 @@ class KafkaSource:
 
     async def _probe(self, consumer: Any, offsets: OffsetCommitter) -> None:
         """Measure the lag, by asking the broker: an empty poll proves nothing."""
-        if not offsets.has_joined:  # The group may yet refuse us.
+        if not offsets.has_joined:  # The group may yet refuse us, so only a failure tells.
+            await consumer.topics()
             return
         partitions = list(consumer.assignment())
         if self._missing_topics or not partitions:

@@ -5,6 +5,8 @@ import json
 from contextlib import asynccontextmanager
 
 import pytest
+from aiokafka import AIOKafkaConsumer
+from aiokafka.errors import KafkaError
 from confluent_kafka.admin import AdminClient, NewPartitions
 from structlog.testing import capture_logs
 
@@ -124,6 +126,36 @@ async def test_a_replica_that_cannot_reach_the_store_hands_over_its_partitions(r
             await metric_reaches(other, "rag_events_total", 5)
             await metric_reaches(cut_off, "rag_kafka_up", 1)
             cut_off.runtime.database.is_open = True
+
+
+async def test_a_broker_that_goes_while_a_replica_rejoins_is_reported(reader, monkeypatch):
+    monkeypatch.setattr(source, "_STORE_AWAY_SECONDS", 1.0)
+    monkeypatch.setattr(source, "_STALL_SECONDS", 3600.0)
+    has_left, has_subscribed = asyncio.Event(), asyncio.Event()
+    wait_for_store, subscribe = source.KafkaSource._wait_for_store, AIOKafkaConsumer.subscribe
+
+    async def leave(self):
+        has_left.set()
+        await wait_for_store(self)
+
+    async def no_answer(_consumer):
+        raise KafkaError("no broker answers")
+
+    def subscribe_and_lose_the_broker(consumer, topics, listener):
+        subscribe(consumer, topics)  # Without the listener, it never hears that it has joined.
+        monkeypatch.setattr(AIOKafkaConsumer, "topics", no_answer)
+        has_subscribed.set()
+
+    monkeypatch.setattr(source.KafkaSource, "_wait_for_store", leave)
+    async with reader.serving() as service:
+        await metric_reaches(service, "rag_kafka_up", 1)
+        service.runtime.database.is_open = False
+        await has_left.wait()
+        monkeypatch.setattr(AIOKafkaConsumer, "subscribe", subscribe_and_lose_the_broker)
+        service.runtime.database.is_open = True
+        await has_subscribed.wait()
+        state = service.runtime.states["kafka"]
+        await asyncio.to_thread(wait_for, lambda: state() == "down", "the outage to show")
 
 
 @pytest.mark.parametrize(
