@@ -1,10 +1,12 @@
 """Checking what each service has of its own, and whether the services that are named exist."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from monitor.doctor.report import Checklist
 from monitor.settings import Settings
+
+_NEAR_MISS, _WORTH_A_GUESS = 0.8, 0.6  # How alike two names are, from 0 to 1.
 
 
 def check_blocks(report: Checklist, settings: Settings) -> None:
@@ -29,26 +31,32 @@ def check_service_names(report: Checklist, settings: Settings, seen: Collection[
 
 def check_near_names(report: Checklist, settings: Settings, seen: Collection[str]) -> None:
     """A topic's latest records may lack a quiet service, so only a near miss is suspect."""
-    others = {name.lower(): name for name in seen if name not in settings.services}
-    for service in settings.services:
-        close = difflib.get_close_matches(service.lower(), others, n=1, cutoff=0.8)
-        if close and service not in seen:
+    for service, close in _unseen(settings.services, seen, _NEAR_MISS):
+        if close:
             report.warn(
                 f"`services` names {service}, which none of these records has.",
-                f"Did you mean {others[close[0]]}? That service has only the general settings.",
+                f"Did you mean {close}? That service has only the general settings.",
             )
 
 
 def _check_names(
     report: Checklist, subject: str, named: Collection[str], seen: Collection[str]
 ) -> None:
+    for service, close in _unseen(named, seen, _WORTH_A_GUESS):
+        report.warn(
+            f"{subject} names {service}, from which no event has been stored.",
+            f"Did you mean {close}?"
+            if close
+            else "The name must be exactly the events' `service`.",
+        )
+
+
+def _unseen(
+    named: Collection[str], seen: Collection[str], similarity: float
+) -> Iterator[tuple[str, str | None]]:
+    """Each named service that was not seen, with the seen one that it may be a slip for."""
     others = {name.lower(): name for name in seen if name not in named}
     for service in named:
         if service not in seen:
-            close = difflib.get_close_matches(service.lower(), others, n=1)
-            report.warn(
-                f"{subject} names {service}, from which no event has been stored.",
-                f"Did you mean {others[close[0]]}?"
-                if close
-                else "The name must be exactly the events' `service`.",
-            )
+            close = difflib.get_close_matches(service.lower(), others, n=1, cutoff=similarity)
+            yield service, others[close[0]] if close else None

@@ -1,7 +1,6 @@
 """Asking a live RAG endpoint the golden questions."""
 
 import asyncio
-import os
 import re
 import time
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
+from monitor.connections import failure_cause
 from monitor.errors import UserError
 from monitor.evaluation.golden import GoldenRow, with_result
 from monitor.evaluation.settings import EvaluationSettings
@@ -122,9 +122,7 @@ async def _post(session: aiohttp.ClientSession, url: str, body: Any) -> bytes:
     except TimeoutError:
         raise _NoReplyError("the target gave no reply within `target_timeout`") from None
     except aiohttp.ClientError as error:
-        refused = type(error) is aiohttp.ClientConnectorError and error.errno
-        cause = os.strerror(refused) if refused else type(error).__name__
-        raise _NoReplyError(f"the request to the target failed ({cause})") from None
+        raise _NoReplyError(f"the request to the target failed ({failure_cause(error)})") from None
 
 
 def _read_reply(row: GoldenRow, payload: bytes, mapping: FieldMapping) -> GoldenRow:

@@ -1,12 +1,12 @@
 """Calling the HTTP API of a running service."""
 
-import os
 from http import HTTPStatus
 from typing import Any
 
 import aiohttp
 from pydantic import SecretStr
 
+from monitor.connections import failure_cause
 from monitor.errors import UserError
 
 JsonReply = dict[str, Any]
@@ -35,10 +35,8 @@ async def call(
         async with session.request(method, url + path, data=body) as response:
             reply = await response.json() if response.content_type == "application/json" else {}
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        number = type(error) is aiohttp.ClientConnectorError and error.errno
-        cause = os.strerror(number) if number else type(error).__name__
         advice = "Start `rag-monitor serve`, or check --url."
-        raise UserError(f"Cannot reach {url} ({cause}). {advice}") from None
+        raise UserError(f"Cannot reach {url} ({failure_cause(error)}). {advice}") from None
     if response.status == HTTPStatus.UNAUTHORIZED:
         raise UserError(f"{url} answered 401. {_token_advice(session, path)}")
     return response.status, reply if isinstance(reply, dict) else {}

@@ -1,14 +1,11 @@
 """The demo's second act, and the pages that it links to in headless Chromium."""
 
-import asyncio
 import re
-import signal
 
 import pytest
 from playwright.async_api import expect
 
-from tests.servers.process import free_port
-from tests.support.service import COMMAND, environment
+from tests.support.demo import running_demo
 from tests.web.chromium import fits_a_phone, follow, new_page, page
 
 __all__ = ["new_page", "page"]
@@ -21,18 +18,9 @@ STALE = {"kb-battery", "kb-prices", "kb-refunds"}
 @pytest.fixture
 async def steps(tmp_path):
     """What the act printed before its first step, and in each. The service stays up."""
-    process = await asyncio.create_subprocess_exec(
-        *(*COMMAND, "demo", "--act", "2", "--port", str(free_port()), "--speed", "50"),
-        env=environment(TMPDIR=str(tmp_path)),
-        stdout=asyncio.subprocess.PIPE,
-    )
-    try:
+    async with running_demo(tmp_path, "--act", "2") as process:
         shown = await process.stdout.readuntil(b"The service is still up")
         yield re.split(r"\n\d/5 ", shown.decode())
-    finally:
-        if process.returncode is None:
-            process.send_signal(signal.SIGINT)
-        await process.communicate()
     assert process.returncode == 0
 
 

@@ -1,9 +1,7 @@
 """The pages in headless Chromium."""
 
-import asyncio
 import json
 import re
-import signal
 
 import pytest
 from aiohttp import ClientSession, DummyCookieJar, web
@@ -13,9 +11,9 @@ from yarl import URL
 
 from monitor.review import queue as review_queue
 from monitor.web.security import sessions
-from tests.servers.process import free_port
+from tests.support.demo import running_demo
 from tests.support.events import exchange
-from tests.support.service import COMMAND, environment, run_command
+from tests.support.service import run_command
 from tests.web.chromium import fits_a_phone, follow, press
 
 pytestmark = pytest.mark.servers
@@ -24,21 +22,12 @@ pytestmark = pytest.mark.servers
 @pytest.fixture
 async def demo(tmp_path):
     """The link in its alert, and its store."""
-    process = await asyncio.create_subprocess_exec(
-        *(*COMMAND, "demo", "--port", str(free_port()), "--profile", "fast", "--speed", "50"),
-        env=environment(TMPDIR=str(tmp_path)),
-        stdout=asyncio.subprocess.PIPE,
-    )
-    try:
+    async with running_demo(tmp_path, "--profile", "fast") as process:
         while not (
             link := re.search(rb"http\S+/incidents/\w+", line := await process.stdout.readline())
         ):
             assert line, "the demo ended without an alert"
         yield link[0].decode(), next(tmp_path.glob("*/demo.db"))
-    finally:
-        if process.returncode is None:
-            process.send_signal(signal.SIGINT)
-        await process.communicate()
 
 
 @pytest.mark.models

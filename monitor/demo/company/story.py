@@ -41,14 +41,14 @@ _MAX_ROUNDS_A_STEP = 100
 _TICK_SECONDS = 0.05
 
 
-async def run_company_demo(given: Settings, speed: float, stay: bool, seed: int = 0) -> None:
+async def run_company_demo(given: Settings, speed: float, stay: bool) -> None:
     # The verdicts take thousands of scores, which the other profiles give in many minutes.
     profile = given.profile if "profile" in given.model_fields_set else "fast"
     settings = HURRIED_SETTINGS | {"services": _SERVICES, "profile": profile}
-    await perform(partial(_show, speed=speed, stay=stay, seed=seed), given, settings)
+    await perform(partial(_show, speed=speed, stay=stay), given, settings)
 
 
-async def _show(service: Service, speed: float, stay: bool, seed: int) -> None:
+async def _show(service: Service, speed: float, stay: bool) -> None:
     settings, url = service.settings, service.settings.public_url
     narrator = Narrator(url)
     narrator.introduce(_SERVICES, settings.profile)
@@ -64,7 +64,7 @@ async def _show(service: Service, speed: float, stay: bool, seed: int) -> None:
                 await asyncio.sleep(_TICK_SECONDS)
                 is_waiting = any((await service.runtime.database.read(backlog)).values())
 
-        questions, traffic = Questions(session, url), CompanyTraffic(seed)
+        questions, traffic = Questions(session, url), CompanyTraffic(seed=0)
         await CompanyStory(traffic, send_and_await_scores, questions, narrator, speed).tell()
     if stay:
         narrator.invite()
