@@ -14,6 +14,7 @@ import psycopg
 from tests.servers.process import wait_for
 from tests.support.events import exchange
 
+_FREEZES = 5
 _WAITING = """
     SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND wait_event_type = 'Lock' AND application_name = %s
@@ -44,6 +45,11 @@ def freeze_replica(direct_url):
     """SIGSTOP, in a transaction that gets the rows to which every batch adds."""
 
     def fault(cluster, _draw):
+        # The wait that it is caught in may be another transaction's, which holds none of the rows.
+        is_held_up = any(freeze_once(cluster) for _ in range(_FREEZES))
+        assert is_held_up, "The frozen replica held nothing up, so nothing was tested"
+
+    def freeze_once(cluster):
         frozen, other = cluster.takers
         cluster.takers.remove(frozen)
         with (
@@ -63,11 +69,12 @@ def freeze_replica(direct_url):
             with _stopped([frozen.process.pid]):
                 wait_for(lambda: _post(cluster, other, "other") == 202, "the other to store")
                 seconds = time.monotonic() - started
-                cluster.figures["seconds until the other replica stored"].append(seconds)
-                assert seconds > 3, "The frozen replica held nothing up, so nothing was tested"
-                cluster.catch_up()  # With the frozen one's partitions and leases.
+                if is_held_up := seconds > 3:
+                    cluster.figures["seconds until the other replica stored"].append(seconds)
+                    cluster.catch_up()  # With the frozen one's partitions and leases.
         cluster.takers.insert(0, frozen)
         wait_for(lambda: _post(cluster, frozen, "thawed") == 202, "the thawed one to store")
+        return is_held_up
 
     return fault
 
